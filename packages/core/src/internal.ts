@@ -1,0 +1,7 @@
+// For this repository's other packages. Nothing here is published.
+export { pause, withDeadline } from "./delivery/deadline.ts";
+export { definitionOf, type ProviderDefinition } from "./drivers/definition.ts";
+export { abortedError, amend, asSandboxError, messageOf, throwIfAborted } from "./errors/sandbox-error.ts";
+export type * from "./guest/guest.ts";
+export { invalidInput, limit, parseInput, unsupported } from "./validation/parse-input.ts";
+export * as schemas from "./validation/schemas.ts";

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{packages,conformance,examples,scripts,tests}/**/*.test.ts"],
+    globalSetup: ["scripts/test-setup.ts"],
+    // Cloud libraries must never look for a metadata server.
+    env: { AWS_EC2_METADATA_DISABLED: "true", METADATA_SERVER_DETECTION: "none" },
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
