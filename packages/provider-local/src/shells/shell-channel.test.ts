@@ -1,0 +1,123 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Duplex } from "node:stream";
+import fc from "fast-check";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { callWithInput, plainCall } from "./framing.ts";
+import { Reply } from "./reply.ts";
+import { type ShellChannelOptions, shellChannel } from "./shell-channel.ts";
+
+const never = () => new AbortController().signal;
+
+describe.each([["dash"], ["bash", "--posix"], ["busybox", "sh"]])("on %s", (program, ...args) => {
+  function setUp(options?: ShellChannelOptions) {
+    const cwd = mkdtempSync(join(tmpdir(), "shells-"));
+    const children: ChildProcess[] = [];
+    const start = () => spawn(program, args, { cwd, stdio: ["pipe", "pipe", "ignore"] });
+    const channel = shellChannel(async () => {
+      const child = start();
+      children.push(child);
+      return Duplex.from({ readable: child.stdout, writable: child.stdin });
+    }, options);
+    onTestFinished(async () => {
+      await channel.close?.();
+      rmSync(cwd, { recursive: true });
+    });
+    const bytes = async (script: string, input?: Uint8Array, signal = never()) =>
+      Buffer.from(await channel.run({ operation: "test", script, input, timeoutMs: 60_000 }, signal));
+    const text = async (...call: Parameters<typeof bytes>) => String(await bytes(...call));
+    return { cwd, children, start, bytes, text };
+  }
+
+  it("keeps functions between calls, with no input and no stderr", async () => {
+    const { text, children } = setUp();
+    expect(await text("sp_f() { printf 'a\\0b'; }; cat; echo noise >&2 # comment")).toBe("");
+    expect(await text("sp_f")).toBe("a\0b");
+    expect(children).toHaveLength(1);
+  });
+
+  it("carries binary input and output of the largest size", async () => {
+    const input = randomBytes(8 * 1024 * 1024);
+    expect((await setUp().bytes("cat", input)).equals(input)).toBe(true);
+  });
+
+  it("never runs input that the script left unread", async () => {
+    const { text, cwd } = setUp();
+    const input = Buffer.from("echo >ran\n".repeat(50_000));
+    expect(await text("echo done", input)).toBe("done\n");
+    await text("head() { return 1; }");
+    await expect(text("cat", input)).rejects.toMatchObject({ code: "SANDBOX_UNREACHABLE", effect: "unknown" });
+    expect(await text("echo next")).toBe("next\n");
+    expect(existsSync(join(cwd, "ran"))).toBe(false);
+  });
+
+  it("does not wait for what a script with input leaves in the background", async () => {
+    const pid = await setUp().text("mkfifo idle; (exec >/dev/null; read -r _ <idle) & echo $!", Buffer.from("x"));
+    expect(process.kill(Number(pid), 0)).toBe(true);
+    process.kill(Number(pid));
+  });
+
+  it("runs nothing of a request that was cut short", async () => {
+    const { start, cwd } = setUp();
+    for (const request of [plainCall("echo >ran\necho", "end"), callWithInput("echo >ran\necho", 1, "go", "end")]) {
+      for (const cut of [request.indexOf("ran") + 4, request.length - 2]) {
+        const child = start();
+        child.stdin.end(request.slice(0, cut));
+        await once(child, "exit");
+      }
+    }
+    expect(existsSync(join(cwd, "ran"))).toBe(false);
+  });
+
+  it("opens no more shells than its limit, and closes the idle extras", async () => {
+    const { text, children } = setUp({ concurrentCalls: 4, idleMs: 50 });
+    const numbers = Array.from({ length: 30 }, (_, index) => `${index}\n`);
+    expect(await Promise.all(numbers.map((number) => text(`echo ${number}`)))).toEqual(numbers);
+    expect(children).toHaveLength(4);
+    await vi.waitFor(() => expect(children.filter((child) => child.exitCode === null)).toHaveLength(1), 30_000);
+  });
+
+  it("drops a shell that was aborted, died or said too much", async () => {
+    const { text, children } = setUp();
+    await text(":");
+    const controller = new AbortController();
+    const aborted = text("echo late", undefined, controller.signal);
+    process.nextTick(() => controller.abort());
+    await expect(aborted).rejects.toMatchObject({ code: "ABORTED", effect: "unknown" });
+    await expect(text("echo part; exit")).rejects.toMatchObject({ code: "SANDBOX_UNREACHABLE", effect: "unknown" });
+    await expect(text("head -c 9000000 /dev/zero")).rejects.toMatchObject({ code: "UNEXPECTED_RESPONSE" });
+    expect(await text("echo fine")).toBe("fine\n");
+    expect(children).toHaveLength(4);
+  });
+});
+
+it("reports no effect when no shell opens", async () => {
+  const channel = shellChannel(() => Promise.reject(new Error("refused")));
+  await expect(channel.run({ operation: "test", script: ":", timeoutMs: 60_000 }, never())).rejects.toMatchObject({
+    code: "SANDBOX_UNREACHABLE",
+    effect: "none",
+    retryable: true,
+  });
+});
+
+it("finds the markers however the output is cut", () => {
+  fc.assert(
+    fc.property(fc.uint8Array(), fc.infiniteStream(fc.integer({ min: 1, max: 30 })), (output, sizes) => {
+      const onReady = vi.fn();
+      const reply = new Reply("the-end-marker", { ready: "the-ready-marker", onReady });
+      let rest = Buffer.concat([Buffer.from("the-ready-marker\n"), output, Buffer.from("the-end-marker\n")]);
+      let whole: ReturnType<Reply["add"]>;
+      while (rest.length > 0) {
+        const size = sizes.next().value;
+        whole = reply.add(rest.subarray(0, size));
+        rest = rest.subarray(size);
+      }
+      expect(whole).toEqual({ output: Buffer.from(output), strayBytes: 0 });
+      expect(onReady).toHaveBeenCalledOnce();
+    }),
+  );
+});

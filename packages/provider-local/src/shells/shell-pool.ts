@@ -1,0 +1,127 @@
+import { SandboxError } from "@sandport/core";
+import { abortedError, amend, messageOf, withDeadline } from "@sandport/core/internal";
+import { Shell, type ShellStream } from "./shell.ts";
+
+/** Starts one `sh` in the sandbox. A SandboxError keeps its code; anything else counts as SANDBOX_UNREACHABLE. */
+export type OpenShell = (signal: AbortSignal) => Promise<ShellStream>;
+
+export interface PoolLimits {
+  readonly shells: number;
+  /** How long a shell beyond the first may sit unused. */
+  readonly idleMs: number;
+}
+
+interface Waiter {
+  readonly signal: AbortSignal;
+  readonly timeoutMs: number;
+  resolve(shell: Shell): void;
+  reject(error: SandboxError): void;
+}
+
+/** Lends shells. A caller who finds none idle gets whichever comes first: a new one, or one that is given back. */
+export class ShellPool {
+  readonly #open: OpenShell;
+  readonly #limits: PoolLimits;
+  readonly #shells = new Set<Shell>();
+  /** The most recently used comes last, and is lent first, so that the others can age. */
+  #idle: { shell: Shell; since: number }[] = [];
+  readonly #waiters = new Set<Waiter>();
+  #opening = 0;
+  #trimTimer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(open: OpenShell, limits: PoolLimits) {
+    this.#open = open;
+    this.#limits = limits;
+  }
+
+  /** Nothing has been sent when this fails, so its errors have no effect. */
+  async borrow(signal: AbortSignal, timeoutMs: number): Promise<Shell> {
+    if (signal.aborted) throw abortedError(signal);
+    for (let idle = this.#idle.pop(); idle; idle = this.#idle.pop()) {
+      if (idle.shell.usable) return idle.shell;
+      idle.shell.close();
+    }
+    return new Promise((resolve, reject) => {
+      const abort = (): void => waiter.reject(abortedError(signal));
+      const leaving =
+        <T>(settle: (outcome: T) => void) =>
+        (outcome: T): void => {
+          this.#waiters.delete(waiter);
+          signal.removeEventListener("abort", abort);
+          settle(outcome);
+        };
+      const waiter: Waiter = { signal, timeoutMs, resolve: leaving(resolve), reject: leaving(reject) };
+      signal.addEventListener("abort", abort);
+      this.#waiters.add(waiter);
+      this.#grow();
+    });
+  }
+
+  giveBack(shell: Shell): void {
+    const [waiter] = this.#waiters;
+    if (shell.usable && waiter) waiter.resolve(shell);
+    else if (!shell.usable || this.#closed) shell.close();
+    else {
+      this.#idle.push({ shell, since: performance.now() });
+      this.#trimLater();
+    }
+  }
+
+  /** Calls under way finish. From now on no shell is kept. */
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#trimTimer);
+    for (const { shell } of this.#idle) shell.close();
+  }
+
+  #grow(): void {
+    while (this.#opening < this.#waiters.size && this.#shells.size + this.#opening < this.#limits.shells) {
+      void this.#openFor([...this.#waiters][this.#opening++] as Waiter);
+    }
+  }
+
+  async #openFor(waiter: Waiter): Promise<void> {
+    let shell: Shell | undefined;
+    try {
+      shell = await withDeadline("a new shell", waiter.timeoutMs, waiter.signal, (signal) => this.#start(signal));
+      this.#shells.add(shell);
+    } catch (error) {
+      waiter.reject(amend(error as SandboxError, { effect: "none" }));
+    }
+    this.#opening--;
+    if (shell?.usable) this.giveBack(shell);
+    else if (shell) this.#shells.delete(shell);
+    this.#grow();
+  }
+
+  async #start(signal: AbortSignal): Promise<Shell> {
+    let shell: Shell | undefined;
+    try {
+      shell = new Shell(await this.#open(signal), (closed) => this.#forget(closed));
+      await shell.greet(signal);
+      if (!shell.usable) throw new Error("it wrote output that nothing had asked for.");
+      return shell;
+    } catch (cause) {
+      shell?.close();
+      if (SandboxError.is(cause)) throw cause;
+      const message = `No shell could be opened in the sandbox: ${messageOf(cause)}`;
+      throw new SandboxError("SANDBOX_UNREACHABLE", message, { effect: "none", retryable: true, cause });
+    }
+  }
+
+  #forget(shell: Shell): void {
+    this.#idle = this.#idle.filter((idle) => idle.shell !== shell);
+    if (this.#shells.delete(shell)) this.#grow();
+  }
+
+  #trimLater(): void {
+    if (this.#trimTimer || this.#idle.length < 2) return;
+    this.#trimTimer = setTimeout(() => {
+      this.#trimTimer = undefined;
+      const oldest = performance.now() - this.#limits.idleMs;
+      for (const { shell, since } of this.#idle.slice(0, -1)) if (since <= oldest) shell.close();
+      this.#trimLater();
+    }, this.#limits.idleMs).unref();
+  }
+}

@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import type { Duplex } from "node:stream";
+import { SandboxError } from "@sandport/core";
+import { abortedError, amend } from "@sandport/core/internal";
+import { callWithInput, greeting, plainCall } from "./framing.ts";
+import { Reply } from "./reply.ts";
+
+/** A running `sh`: writes are its standard input, reads its standard output. Destroying it closes both. */
+export type ShellStream = Duplex & { ref?(): unknown; unref?(): unknown };
+
+export const REPLY_BYTES = 8 * 1024 * 1024;
+
+interface Reader {
+  take(chunk: Buffer): void;
+  fail(error: SandboxError): void;
+}
+
+/** One long-lived shell, for one call at a time. Any failure closes it, since its state is then unknown. */
+export class Shell {
+  readonly #stream: ShellStream;
+  readonly #onClose: (shell: Shell) => void;
+  #reader: Reader | undefined;
+  #closed = false;
+
+  constructor(stream: ShellStream, onClose: (shell: Shell) => void) {
+    this.#stream = stream;
+    this.#onClose = onClose;
+    // Output that no call asked for would end up in the next reply.
+    stream.on("data", (chunk: Buffer) => (this.#reader ? this.#reader.take(chunk) : this.close()));
+    stream.on("error", (cause) => this.close(shellEnded(cause)));
+    stream.on("end", () => this.close());
+    stream.on("close", () => this.close());
+    stream.resume();
+  }
+
+  get usable(): boolean {
+    return !this.#closed && this.#stream.writable;
+  }
+
+  /** Proves that a shell is listening, before a script is put at risk. */
+  async greet(signal: AbortSignal): Promise<void> {
+    const end = randomUUID();
+    await this.#exchange(greeting(end), new Reply(end), signal);
+  }
+
+  run(script: string, input: Uint8Array | undefined, signal: AbortSignal): Promise<Uint8Array> {
+    const end = randomUUID();
+    if (!input?.length) return this.#exchange(plainCall(script, end), new Reply(end), signal);
+    const ready = randomUUID();
+    const reply = new Reply(end, { ready, onReady: () => this.#stream.write(input) });
+    return this.#exchange(callWithInput(script, input.length, ready, end), reply, signal);
+  }
+
+  close(error?: SandboxError): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#reader?.fail(error ?? shellEnded());
+    this.#stream.destroy();
+    this.#onClose(this);
+  }
+
+  #exchange(text: string, reply: Reply, signal: AbortSignal): Promise<Uint8Array> {
+    return new Promise((resolve, reject) => {
+      if (signal.aborted) return reject(abortedError(signal));
+      if (!this.usable) return reject(amend(shellEnded(), { effect: "none" }));
+      const abort = (): void => this.close(abortedError(signal, "unknown"));
+      const settle = (): void => {
+        this.#reader = undefined;
+        signal.removeEventListener("abort", abort);
+        this.#stream.unref?.();
+      };
+      this.#reader = {
+        take: (chunk) => {
+          const whole = reply.add(chunk);
+          if ((whole?.output.length ?? reply.leastBytes) > REPLY_BYTES) return this.close(replyTooLong());
+          if (!whole) return;
+          settle();
+          if (whole.strayBytes > 0) this.close();
+          resolve(whole.output);
+        },
+        fail: (error) => {
+          settle();
+          reject(error);
+        },
+      };
+      signal.addEventListener("abort", abort);
+      this.#stream.ref?.();
+      this.#stream.write(text);
+    });
+  }
+}
+
+function shellEnded(cause?: unknown): SandboxError {
+  const message = "The shell in the sandbox ended before it had answered.";
+  return new SandboxError("SANDBOX_UNREACHABLE", message, { effect: "unknown", retryable: true, cause });
+}
+
+function replyTooLong(): SandboxError {
+  const message = `The sandbox sent a reply of more than ${REPLY_BYTES} bytes.`;
+  return new SandboxError("UNEXPECTED_RESPONSE", message, { effect: "unknown" });
+}
