@@ -1,5 +1,6 @@
 // For this repository's other packages. Nothing here is published.
 export { pause, withDeadline } from "./delivery/deadline.ts";
+export { poll } from "./delivery/poll.ts";
 export { definitionOf, type ProviderDefinition } from "./drivers/definition.ts";
 export { abortedError, amend, asSandboxError, messageOf, throwIfAborted } from "./errors/sandbox-error.ts";
 export type * from "./guest/guest.ts";

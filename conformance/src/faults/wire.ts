@@ -1,0 +1,97 @@
+import { type Fault, faults } from "./faults.ts";
+
+/** One request from the core to a driver or its channel. */
+export interface Call {
+  /** A driver's method ("create", "get", "find", "delete") or a channel's operation ("start", "poll", "resolve"). */
+  readonly operation: string;
+  readonly sandboxId: string | undefined;
+  /** The method's first argument, or the ChannelRequest. */
+  readonly input: unknown;
+  readonly signal: AbortSignal;
+  /** Passes it on. May be called late, or more than once. */
+  send(signal?: AbortSignal): Promise<unknown>;
+}
+
+export type Interceptor = (call: Call) => Promise<unknown>;
+
+export interface Aim {
+  /** Default 1. */
+  readonly times?: number;
+  /** Lets this many through first. */
+  readonly after?: number;
+}
+
+interface Rule {
+  readonly operations: readonly string[];
+  readonly name: string;
+  readonly interceptor: Interceptor;
+  times: number;
+  after: number;
+}
+
+export const ALWAYS: Aim = { times: Number.POSITIVE_INFINITY };
+
+/** What passes between the core and the driver during one case: it keeps a record, and breaks what it is told to. */
+export class Wire {
+  readonly calls: (Call & { readonly at: number; readonly fault: string | undefined })[] = [];
+  #rules: Rule[] = [];
+  #inFlight = 0;
+
+  /** `operations` are separated by spaces; "*" is all of them. The earliest rule that fits a call applies. */
+  inject(operations: string, fault: Fault | Interceptor, { times = 1, after = 0 }: Aim = {}): void {
+    const [name, interceptor] = typeof fault === "string" ? [fault, faults[fault]] : ["intercepted", fault];
+    this.#rules.push({ operations: operations.split(" "), name, interceptor, times, after });
+  }
+
+  /** Lifts every fault. */
+  mend(): void {
+    this.#rules = [];
+  }
+
+  count(operations: string): number {
+    return this.calls.filter((call) => fits(operations.split(" "), call)).length;
+  }
+
+  /** How many calls met a fault. A case checks this, lest it pass with its fault unused. */
+  get hits(): number {
+    return this.calls.filter((call) => call.fault).length;
+  }
+
+  get idle(): boolean {
+    return this.#inFlight === 0;
+  }
+
+  /** Delivers recorded calls now, as a relay does that held a request back or sends it again. */
+  async deliver(calls: readonly Call[]): Promise<void> {
+    for (const call of calls) await call.send(AbortSignal.timeout(60_000));
+  }
+
+  async carry(call: Call): Promise<unknown> {
+    const rule = this.#rules.find((each) => each.times > 0 && fits(each.operations, call) && each.after-- <= 0);
+    if (rule) rule.times--;
+    this.calls.push({ ...call, at: performance.now(), fault: rule?.name });
+    this.#inFlight++;
+    try {
+      return await (rule ? rule.interceptor(call) : call.send());
+    } finally {
+      this.#inFlight--;
+    }
+  }
+
+  /** Such as "start (drop-reply), resolve, poll x3". */
+  toString(): string {
+    const runs: { text: string; times: number }[] = [];
+    for (const { operation, fault } of this.calls) {
+      const text = fault ? `${operation} (${fault})` : operation;
+      const last = runs.at(-1);
+      if (last?.text === text) last.times++;
+      else runs.push({ text, times: 1 });
+    }
+    const shown = runs.slice(-60).map(({ text, times }) => (times > 1 ? `${text} x${times}` : text));
+    return `${runs.length > 60 ? "..., " : ""}${shown.join(", ") || "none"}`;
+  }
+}
+
+function fits(operations: readonly string[], call: Call): boolean {
+  return operations.includes("*") || operations.includes(call.operation);
+}

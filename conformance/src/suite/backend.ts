@@ -1,0 +1,47 @@
+import type { Capability, ProviderOptions, Sandbox, SandboxProvider } from "@sandport/core";
+
+/** Cases see every method; `needs` keeps them from those that the provider lacks. */
+export type AnyProvider = SandboxProvider<Capability>;
+export type AnySandbox = Sandbox<Capability>;
+
+/** What the cases run against. */
+export interface Backend {
+  /** Called many times. The provider must come from `defineProvider`, with these options passed on. */
+  provider(options: ProviderOptions): SandboxProvider;
+  readonly child: ChildRecipe;
+  readonly emulator?: EmulatorControls | undefined;
+  /** What this backend only pretends to enforce. The cases then check what its driver was sent, and say so. */
+  readonly unenforced?: readonly ("resources" | "egress" | "mounts")[] | undefined;
+  close?(): Promise<void>;
+}
+
+/** Another process gets the same provider from `(await import(module))[export]({ ...options, ...providerOptions })`. */
+export interface ChildRecipe {
+  readonly module: string;
+  readonly export: string;
+  /** Must survive JSON. */
+  readonly options?: object | undefined;
+  /** Laid over this process's environment. */
+  readonly env?: Readonly<Record<string, string>> | undefined;
+}
+
+export type EmulatorFault =
+  | "drop-request"
+  | "drop-reply"
+  | "cut-reply"
+  | "garble-reply"
+  | "late-request"
+  | "duplicate-request"
+  | "hang"
+  | 429
+  | 500
+  | 503;
+
+/** The part of `sandport/testing`'s Emulator that the cases use. */
+export interface EmulatorControls {
+  readonly requests: readonly { operation: string; method: string; path: string }[];
+  inject(fault: EmulatorFault, options?: { operation?: string; times?: number }): void;
+  clearFaults(): void;
+  sandboxIds(): string[];
+  replace(sandboxId: string): Promise<void>;
+}

@@ -1,0 +1,24 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { local } from "@sandport/provider-local";
+import { type Target, target } from "../runner/target.ts";
+import type { Backend } from "../suite/backend.ts";
+
+export async function openNamespaces(): Promise<Backend> {
+  const options = { runtime: "namespaces", home: await mkdtemp(join(tmpdir(), "sandport-")) } as const;
+  return {
+    provider: (common) => local({ ...options, ...common }),
+    child: { module: "@sandport/provider-local", export: "local", options },
+    close: () => rm(options.home, { recursive: true, force: true }),
+  };
+}
+
+export const namespacesTargets: readonly Target[] = [
+  target({
+    name: "local:namespaces",
+    evidence: "real",
+    missing: () => (process.platform === "linux" ? undefined : "Linux"),
+    open: openNamespaces,
+  }),
+];
