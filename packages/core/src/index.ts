@@ -14,4 +14,6 @@ export type { CreateOptions, Mount } from "./lifecycle/create-options.ts";
 export type { Capability, Isolation, Traits } from "./provider/capability.ts";
 export type { Budgets, CallOptions, ProviderEvent, ProviderOptions } from "./provider/provider-options.ts";
 export type { SandboxProvider } from "./provider/sandbox-provider.ts";
+export { supports } from "./provider/supports.ts";
+export { diagnostics } from "./sandbox/diagnostics.ts";
 export type { PortAddress, Sandbox, SandboxInfo, SandboxState } from "./sandbox/sandbox.ts";

@@ -1,0 +1,41 @@
+import { poll } from "../delivery/poll.ts";
+import { amend, asSandboxError, messageOf, SandboxError } from "../errors/sandbox-error.ts";
+import type { Backend } from "../provider/backend.ts";
+
+/** Resolves once the sandbox is seen gone. */
+export async function terminate(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
+  const { driver } = backend;
+  try {
+    await backend.repeat({ operation: "delete", sandboxId: id, signal }, (deadline) => driver.delete(id, deadline));
+  } catch (error) {
+    const mayBeGone = SandboxError.is(error, "SANDBOX_GONE") || SandboxError.is(error, "NOT_FOUND");
+    if (!mayBeGone) throw amend(asSandboxError(error), { sandboxId: id });
+  }
+  // Where any call boots a machine, looking would bring the sandbox back.
+  if (!driver.bootsOnCall) await waitUntilGone(backend, id, signal);
+  await backend.connections.forget(id);
+}
+
+/** Deletes a sandbox that no caller will get, whatever became of the caller's signal. Says whether it is gone. */
+export async function discard(backend: Backend, id: string): Promise<boolean> {
+  try {
+    await terminate(backend, id, undefined);
+    return true;
+  } catch (error) {
+    const message = `The sandbox could not be deleted, and may run until its lifetime ends. ${messageOf(error)}`;
+    backend.context.emit({ type: "warning", operation: "delete", sandboxId: id, message });
+    return false;
+  }
+}
+
+async function waitUntilGone(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
+  const { terminateMs } = backend.budgets;
+  const isGone = async (): Promise<true | undefined> =>
+    ((await backend.get(id, signal))?.state ?? "terminated") === "terminated" || undefined;
+  const gone = await poll(isGone, { timeoutMs: terminateMs, signal }).catch((error: unknown) => {
+    throw amend(asSandboxError(error), { effect: "unknown", sandboxId: id });
+  });
+  if (gone) return;
+  const message = `Sandbox ${id} was still there ${terminateMs} ms after its delete, and may still be running. Terminate it again.`;
+  throw new SandboxError("OUTCOME_UNKNOWN", message, { effect: "unknown", retryable: true, sandboxId: id });
+}

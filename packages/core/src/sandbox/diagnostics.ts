@@ -1,0 +1,76 @@
+import { lastLines } from "../commands/commands.ts";
+import { withDeadline } from "../delivery/deadline.ts";
+import type { SandboxRecord } from "../drivers/driver.ts";
+import { messageOf, SandboxError } from "../errors/sandbox-error.ts";
+import { commandHost, publishedPort } from "./command-host.ts";
+import type { Connection } from "./connections.ts";
+import { WeakValues } from "./weak-values.ts";
+
+const WORKLOAD_LINES = 50;
+/** A report is wanted most when a sandbox hangs, so it does not wait for the usual retries. */
+const PATIENCE_MS = 10_000;
+
+/** By provider and id, so that two provider objects on one sandbox report it once. */
+const shown = new WeakValues<string, Connection>();
+
+export function showInDiagnostics(connection: Connection): void {
+  const key = `${connection.backend.name} ${connection.id}`;
+  const present = shown.get(key);
+  if (!present || !isHeld(present)) shown.set(key, connection);
+}
+
+/** A text report of every sandbox that this process holds, for a failing test. */
+export async function diagnostics(): Promise<string> {
+  const reports = await Promise.all(shown.values().filter(isHeld).map(report));
+  return reports.length > 0 ? reports.join("\n\n") : "This process holds no sandbox.";
+}
+
+function isHeld({ handles, terminated }: Connection): boolean {
+  return handles > 0 && !terminated;
+}
+
+async function report(connection: Connection): Promise<string> {
+  const { backend, id } = connection;
+  const lines = await section(connection, "state", async (signal) => {
+    const record = await backend.get(id, signal);
+    if (!record || record.state === "terminated") return ["state: terminated"];
+    return [`image: ${record.image ?? "none"}`, `state: ${record.state}`, await portsLine(connection, record, signal)];
+  });
+  lines.push(...(await section(connection, "workload", () => workloadLines(connection))));
+  return [`Sandbox ${id} (${backend.name})`, ...lines.map((line) => `  ${line}`)].join("\n");
+}
+
+function section(
+  { backend }: Connection,
+  title: string,
+  read: (signal: AbortSignal) => Promise<string[]>,
+): Promise<string[]> {
+  return withDeadline(title, Math.min(PATIENCE_MS, backend.budgets.requestMs), undefined, read).catch(
+    (error: unknown) => [
+      SandboxError.is(error, "JOB_NOT_FOUND") ? `${title}: none` : `${title}: unavailable. ${messageOf(error)}`,
+    ],
+  );
+}
+
+async function portsLine(
+  { backend, id }: Connection,
+  { ports = [] }: SandboxRecord,
+  signal: AbortSignal,
+): Promise<string> {
+  const mappings = ports.map(async (guestPort) => {
+    const address = await publishedPort(backend, id, guestPort, signal).catch(() => undefined);
+    return `${guestPort} -> ${address ? `${address.host}:${address.port}` : "not published"}`;
+  });
+  return `ports: ${(await Promise.all(mappings)).join(", ") || "none"}`;
+}
+
+async function workloadLines(connection: Connection): Promise<string[]> {
+  const { backend, id, address } = connection;
+  if (!address) return ["workload: unavailable. The sandbox is paused."];
+  const lines = await lastLines(
+    commandHost(backend, id, connection.guest(address.generation)),
+    "workload",
+    WORKLOAD_LINES,
+  );
+  return [`workload, last ${lines.length} lines:`, ...lines.map((line) => `  ${line}`)];
+}
