@@ -1,0 +1,140 @@
+import { SandboxError, type SandboxState } from "@sandport/core";
+import type { SandboxRecord } from "@sandport/core/driver";
+import * as z from "zod/mini";
+import type { Engine } from "./engine/engine.ts";
+
+export type DockerRuntime = "docker" | "gvisor";
+
+/** A stored format: a later one takes another prefix. */
+export const labels = {
+  runtime: "sandport.v1.runtime",
+  label: "sandport.v1.label",
+  createdAt: "sandport.v1.created-at",
+  expiresAt: "sandport.v1.expires-at",
+  image: "sandport.v1.image",
+  ports: "sandport.v1.ports",
+} as const;
+
+export const labelMap = z.nullish(z.record(z.string(), z.string()));
+type LabelMap = z.infer<typeof labelMap>;
+
+const container = z.object({
+  Id: z.string(),
+  Image: z.string(),
+  State: z.object({ Status: z.optional(z.string()) }),
+  Config: z.object({ Labels: labelMap, WorkingDir: z.nullish(z.string()) }),
+  Mounts: z.nullish(z.array(z.object({ Type: z.string(), Destination: z.string() }))),
+  NetworkSettings: z.object({
+    Ports: z.nullish(z.record(z.string(), z.nullish(z.array(z.object({ HostPort: z.string() }))))),
+  }),
+});
+export type Container = z.infer<typeof container>;
+
+const listing = z.array(z.object({ Id: z.string(), State: z.optional(z.string()), Labels: labelMap }));
+
+const states = new Map<string | undefined, SandboxState>([
+  ["created", "starting"],
+  ["configured", "starting"],
+  ["initialized", "starting"],
+  ["restarting", "starting"],
+  ["running", "running"],
+  ["paused", "paused"],
+  ["stopping", "terminated"],
+  ["stopped", "terminated"],
+  ["exited", "terminated"],
+  ["removing", "terminated"],
+  ["dead", "terminated"],
+]);
+
+/** A sandbox's id is its container's, as `docker ps` shows it. */
+export function shortId(containerId: string): string {
+  return containerId.slice(0, 12);
+}
+
+export function sandboxGone(id: string): SandboxError {
+  return new SandboxError("SANDBOX_GONE", `The container ${id} is gone.`, { effect: "none", sandboxId: id });
+}
+
+/** The containers that sandport made with one runtime. No other is ever seen through it. */
+export class Containers {
+  readonly engine: Engine;
+  readonly runtime: DockerRuntime;
+
+  constructor(engine: Engine, runtime: DockerRuntime) {
+    this.engine = engine;
+    this.runtime = runtime;
+  }
+
+  async inspect(id: string, signal: AbortSignal): Promise<Container | undefined> {
+    // The engine would also take a name, or any prefix of an id.
+    if (!/^[0-9a-f]{12}$/.test(id)) return undefined;
+    const path = `/containers/${id}/json`;
+    const reply = await this.engine.call({ operation: "get", method: "GET", path, accept: [404] }, signal);
+    const found = reply.status === 404 ? undefined : reply.json(container);
+    return found?.Config.Labels?.[labels.runtime] === this.runtime && shortId(found.Id) === id ? found : undefined;
+  }
+
+  async require(id: string, signal: AbortSignal): Promise<Container> {
+    const found = await this.inspect(id, signal);
+    if (!found || recordOf(found).state === "terminated") throw sandboxGone(id);
+    return found;
+  }
+
+  async list(filters: Record<string, string[]>, signal: AbortSignal): Promise<SandboxRecord[]> {
+    const query = { all: "1", filters: JSON.stringify({ ...filters, label: [`${labels.runtime}=${this.runtime}`] }) };
+    const reply = await this.engine.call({ operation: "list", method: "GET", path: "/containers/json", query }, signal);
+    return reply.json(listing).map(({ Id, State, Labels }) => record(Id, State, Labels));
+  }
+
+  /** Done too when the container was already in the state asked for. */
+  async setPaused(id: string, paused: boolean, signal: AbortSignal): Promise<void> {
+    const reached = async (): Promise<boolean> =>
+      recordOf(await this.require(id, signal)).state === (paused ? "paused" : "running");
+    if (await reached()) return;
+    const [operation, verb] = paused ? ["pause", "pause"] : ["resume", "unpause"];
+    try {
+      await this.engine.call({ operation, method: "POST", path: `/containers/${id}/${verb}` }, signal);
+    } catch (error) {
+      if (!(await reached())) throw error;
+    }
+  }
+
+  async remove(found: Container, signal: AbortSignal): Promise<void> {
+    const id = shortId(found.Id);
+    // A paused runsc takes no signal, and the engine would wait ten seconds before it used force.
+    if (this.runtime === "gvisor" && found.State.Status === "paused") {
+      await this.setPaused(id, false, signal).catch(() => {});
+    }
+    const path = `/containers/${id}`;
+    const { status } = await this.engine.call(
+      { operation: "delete", method: "DELETE", path, query: { force: "1", v: "1" }, accept: [404, 409] },
+      signal,
+    );
+    if (status !== 409) return;
+    // A removal is under way. The name is not free until it is over.
+    await this.engine.call(
+      { operation: "wait", method: "POST", path: `${path}/wait`, query: { condition: "removed" }, accept: [404] },
+      signal,
+    );
+  }
+}
+
+export function recordOf({ Id, State, Config }: Container): SandboxRecord {
+  return record(Id, State.Status, Config.Labels);
+}
+
+function record(containerId: string, status: string | undefined, stored: LabelMap): SandboxRecord {
+  const date = (key: string): Date | undefined => {
+    const time = Date.parse(stored?.[key] ?? "");
+    return Number.isNaN(time) ? undefined : new Date(time);
+  };
+  return {
+    id: shortId(containerId),
+    state: states.get(status) ?? "unknown",
+    label: stored?.[labels.label],
+    createdAt: date(labels.createdAt),
+    expiresAt: date(labels.expiresAt),
+    image: stored?.[labels.image],
+    ports: stored?.[labels.ports]?.match(/\d+/g)?.map(Number) ?? [],
+  };
+}

@@ -1,0 +1,18 @@
+import { invalidInput } from "@sandport/core/internal";
+
+export interface ImageReference {
+  /** A host, with any port. */
+  readonly registry: string;
+  /** With the tag that is meant: to the engine's pull, no tag means every tag. */
+  readonly full: string;
+}
+
+const REFERENCE =
+  /^(?:(?<registry>localhost(?::\d+)?|[a-zA-Z\d][a-zA-Z\d-]*[.:][a-zA-Z\d.:-]+|\[[\da-fA-F:]+\](?::\d+)?)\/)?[a-z\d][a-z\d._-]*(?:\/[a-z\d][a-z\d._-]*)*(?<version>(?::\w[\w.-]{0,127})?(?:@[a-z\d]+:[a-f\d]{32,})?)$/;
+
+/** What it lets through is safe in a URL's path. */
+export function parseReference(image: string): ImageReference {
+  const parts = image.length <= 512 ? REFERENCE.exec(image)?.groups : undefined;
+  if (!parts) throw invalidInput('options.image must be an image reference in lower case, such as "python:3.13-slim".');
+  return { registry: parts.registry ?? "docker.io", full: parts.version ? image : `${image}:latest` };
+}
