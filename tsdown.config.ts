@@ -1,0 +1,36 @@
+import { defineConfig, type UserConfig } from "tsdown";
+import { builtinRequire } from "./scripts/build/builtin-require.ts";
+import { commonjsTypes } from "./scripts/build/commonjs-types.ts";
+import { notices } from "./scripts/build/notices.ts";
+
+/** Small, and needed by every call: bundled, they load faster. Every other library stays outside dist. */
+const BUNDLED = ["zod", "p-retry", "is-network-error"];
+const COMMONJS_LIBRARIES = ["undici", "google-auth-library", "@aws-sdk/client-bedrock-agentcore"];
+
+const shared: UserConfig = {
+  platform: "node",
+  target: "node20.19",
+  tsconfig: "tsconfig.build.json",
+  fixedExtension: false,
+  deps: { onlyBundle: BUNDLED },
+  checks: { legacyCjs: false, pluginTimings: false },
+  report: false,
+};
+
+export default defineConfig([
+  {
+    ...shared,
+    entry: { "*": "entries/**/*.ts" },
+    format: "esm",
+    dts: { eager: true },
+    plugins: [builtinRequire(COMMONJS_LIBRARIES), commonjsTypes(), notices(BUNDLED)],
+  },
+  {
+    ...shared,
+    entry: { "*": "entries/**/*.ts" },
+    format: "cjs",
+    dts: false,
+    // Those who need this build, such as Jest, cannot always use import().
+    outputOptions: { dynamicImportInCjs: false },
+  },
+]);
