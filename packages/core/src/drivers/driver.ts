@@ -93,6 +93,8 @@ export interface SandboxRecord {
   /** Up to 128 letters, digits, "_" and "-". */
   readonly id: string;
   readonly state: SandboxState;
+  /** It is "terminated" to its users, but the backend has not finished with it, so `terminate` goes on waiting. */
+  readonly ending?: boolean | undefined;
   readonly label?: string | undefined;
   readonly createdAt?: Date | undefined;
   readonly expiresAt?: Date | undefined;

@@ -88,6 +88,8 @@ export interface OutputPage {
   readonly next: Position;
   /** Comes only with the last of the output. */
   readonly end?: CommandEnd | undefined;
+  /** From `start`, where the guest picks its own ids. It replaces the spec's. */
+  readonly jobId?: string | undefined;
 }
 
 export interface OutputPiece {

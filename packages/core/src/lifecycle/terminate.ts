@@ -30,8 +30,10 @@ export async function discard(backend: Backend, id: string): Promise<boolean> {
 
 async function waitUntilGone(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
   const { terminateMs } = backend.budgets;
-  const isGone = async (): Promise<true | undefined> =>
-    ((await backend.get(id, signal))?.state ?? "terminated") === "terminated" || undefined;
+  const isGone = async (): Promise<true | undefined> => {
+    const record = await backend.get(id, signal);
+    return !record || (record.state === "terminated" && !record.ending) || undefined;
+  };
   const gone = await poll(isGone, { timeoutMs: terminateMs, signal }).catch((error: unknown) => {
     throw amend(asSandboxError(error), { effect: "unknown", sandboxId: id });
   });

@@ -15,8 +15,10 @@ export function createContext(options: ProviderOptions, budgets: () => Budgets):
     },
     read: (operation, request, signal) =>
       retryRead(() => callBackend(context, { operation, signal }, request), { operation, context, signal }),
-    write: (operation, request, signal) =>
-      sendOnce(() => callBackend(context, { operation, signal }, request), { operation, context, signal }),
+    write(operation, request, signal, waitMs = 0) {
+      const call = { operation, signal, timeoutMs: budgets().requestMs + waitMs };
+      return sendOnce(() => callBackend(context, call, request), { operation, context, signal });
+    },
     poll,
   };
   return context;
