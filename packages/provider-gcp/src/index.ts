@@ -1,0 +1,2 @@
+export { gcp } from "./gcp.ts";
+export type { GcpOptions } from "./options.ts";
