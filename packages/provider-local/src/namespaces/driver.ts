@@ -1,0 +1,138 @@
+import { SandboxError } from "@sandport/core";
+import type { Driver } from "@sandport/core/driver";
+import { abortedError, messageOf, parseInput, schemas } from "@sandport/core/internal";
+import { shellChannel } from "../shells/shell-channel.ts";
+import { createSandbox, type Host } from "./create-sandbox.ts";
+import { openShell } from "./door.ts";
+import { chooseLauncher } from "./launch/choose-launcher.ts";
+import type { Launcher, LauncherName } from "./launch/launcher.ts";
+import { WORKDIR } from "./layout/layout.ts";
+import { deleteSnapshot, takeSnapshot } from "./snapshots.ts";
+import { errnoOf } from "./state/pipes.ts";
+import { readHostPorts } from "./state/records.ts";
+import { endSandbox, findSandboxes, lookUp } from "./state/sandboxes.ts";
+import { StateFolder } from "./state/state-folder.ts";
+
+export interface NamespacesOptions {
+  /** Absolute. */
+  readonly home: string;
+  /** For tests. Default: bubblewrap where it is installed. */
+  readonly launcher?: LauncherName | undefined;
+  /** For tests: links to put first on the sandbox's PATH, such as another `sh`. */
+  readonly programs?: Readonly<Record<string, string>> | undefined;
+}
+
+const capabilities = ["egress", "ports", "mounts", "snapshots", "list"] as const;
+const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
+
+/** Sandboxes made of Linux namespaces. There is no daemon: all state is in `home`, and each sandbox has a keeper. */
+export function namespacesDriver(options: NamespacesOptions): Driver<(typeof capabilities)[number]> {
+  const state = new StateFolder(options.home);
+  let launcher: Promise<Launcher> | undefined;
+  let swept = false;
+
+  async function host(): Promise<Host> {
+    launcher ??= chooseLauncher(options.launcher).catch((error: unknown) => {
+      launcher = undefined;
+      throw error;
+    });
+    return { launcher: await launcher, state: state.make(), programs: options.programs ?? {} };
+  }
+
+  async function requireSandbox(id: string, signal: AbortSignal) {
+    const record = await lookUp(state, safe(id), signal);
+    if (!record) throw gone(id);
+    return record;
+  }
+
+  /** Words the host's own failures. Every step here undoes itself when it fails, or is safe to repeat. */
+  async function onHost<T>(signal: AbortSignal, step: () => Promise<T>): Promise<T> {
+    try {
+      return await step();
+    } catch (error) {
+      if (SandboxError.is(error)) throw error;
+      throw signal.aborted ? abortedError(signal, "unknown") : hostFailure(error, options.home);
+    }
+  }
+
+  return {
+    name: "local:namespaces",
+    capabilities,
+    traits: {
+      isolation: "namespaces",
+      atomicNames: true,
+      defaultEgress: "deny",
+      readOnlyMountsEnforced: true,
+      snapshotRestartsWorkload: false,
+      maxTtlMs: YEAR_MS,
+    },
+
+    create: (spec, signal) =>
+      onHost(signal, async () => {
+        const ready = await host();
+        // Looking at the sandboxes removes those that a reboot left. Trouble with one of them is not this create's.
+        if (!swept) await findSandboxes(state, {}, signal).catch(() => {});
+        swept = true;
+        if (spec.snapshotId) safe(spec.snapshotId);
+        return createSandbox(ready, spec, signal);
+      }),
+    get: (id, signal) => onHost(signal, () => lookUp(state, safe(id), signal)),
+    find: (query, signal) => onHost(signal, () => findSandboxes(state, query, signal)),
+    delete: (id, signal) => onHost(signal, () => endSandbox(state, safe(id), signal)),
+
+    channel: (id) =>
+      shellChannel(
+        (signal) =>
+          onHost(signal, async () => {
+            const shell = await openShell(state.path("sandboxes", safe(id)));
+            if (!shell) throw gone(id);
+            return shell;
+          }),
+        { workdir: WORKDIR },
+      ),
+
+    port: (id, guestPort, signal) =>
+      onHost(signal, async () => {
+        if (!(await requireSandbox(id, signal)).ports?.includes(guestPort)) return undefined;
+        const port = readHostPorts(state.path("sandboxes", id))?.[guestPort];
+        if (port) return { host: "127.0.0.1", port, url: `http://127.0.0.1:${port}` };
+        const message = "The sandbox's ports are not published yet.";
+        throw new SandboxError("SANDBOX_UNREACHABLE", message, { effect: "none", retryable: true, sandboxId: id });
+      }),
+
+    snapshot: (id, signal) =>
+      onHost(signal, async () => {
+        await requireSandbox(id, signal);
+        const ready = await host();
+        return takeSnapshot(ready, ready.state.path("sandboxes", id), signal).catch(async (error: unknown) => {
+          await requireSandbox(id, signal);
+          throw error;
+        });
+      }),
+    deleteSnapshot: (snapshotId, signal) => onHost(signal, () => deleteSnapshot(state, safe(snapshotId))),
+  };
+}
+
+/** An id becomes part of a path. */
+function safe(id: string): string {
+  return parseInput(schemas.id, id, "id");
+}
+
+function gone(sandboxId: string): SandboxError {
+  return new SandboxError("SANDBOX_GONE", `Sandbox ${sandboxId} has ended.`, { effect: "none", sandboxId });
+}
+
+function hostFailure(cause: unknown, home: string): SandboxError {
+  const errno = errnoOf(cause);
+  const said = messageOf(cause).trim();
+  if (errno === "EACCES" || errno === "EPERM") {
+    const message = `This user may not use ${home} (${said}). Set SANDPORT_HOME to a folder of the user's own.`;
+    return new SandboxError("ACCESS_DENIED", message, { effect: "none", cause });
+  }
+  if (errno === "EMFILE" || errno === "ENFILE" || errno === "EAGAIN" || errno === "ENOMEM") {
+    const message = `The host is out of descriptors, processes or memory (${said}). End sandboxes, or raise the limit.`;
+    return new SandboxError("LIMIT_EXCEEDED", message, { effect: "none", retryable: true, cause });
+  }
+  const message = `local:namespaces failed in ${home} (${said}). SANDPORT_HOME must be a writable folder on a local disk.`;
+  return new SandboxError("PROVIDER_UNAVAILABLE", message, { effect: "none", cause });
+}

@@ -1,0 +1,47 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import enterScript from "../../generated/namespaces-enter.ts";
+import { type Layout, SANDBOX_UID } from "../layout/layout.ts";
+import type { Launcher } from "./launcher.ts";
+import { MountTable } from "./mount-table.ts";
+
+const DEVICE_LINKS = {
+  fd: "/proc/self/fd",
+  stdin: "/proc/self/fd/0",
+  stdout: "/proc/self/fd/1",
+  stderr: "/proc/self/fd/2",
+  ptmx: "pts/ptmx",
+};
+
+export function unshare(): Launcher {
+  return {
+    name: "unshare",
+    plan({ layout, scratch, env, command, ignoresModes }) {
+      const kept = ignoresModes ? "-all,+dac_override" : "-all";
+      const argv = [
+        ...["setpriv", "--pdeathsig", "KILL"],
+        ...["unshare", `--map-user=${SANDBOX_UID}`, `--map-group=${SANDBOX_UID}`, "--keep-caps"],
+        ...["--mount", "--pid", "--net", "--ipc", "--uts", "--cgroup", "--kill-child"],
+        ...["setsid", "sh", "-c", enterScript, "enter", scratch],
+        ...["setpriv", "--no-new-privs", `--bounding-set=${kept}`, `--inh-caps=${kept}`, `--ambient-caps=${kept}`],
+        ...["env", "-i", ...Object.entries(env).map(([name, value]) => `${name}=${value}`), ...command],
+      ];
+      return { argv, prepare: () => writeMounts(scratch, layout) };
+    },
+  };
+}
+
+function writeMounts(scratch: string, layout: Layout): void {
+  const root = join(scratch, "root");
+  for (const name of ["pts", "shm"]) mkdirSync(join(root, "dev", name));
+  for (const [name, target] of Object.entries(DEVICE_LINKS)) symlinkSync(target, join(root, "dev", name));
+
+  const table = new MountTable(root);
+  table.bind({ hostPath: root, path: "/", readOnly: true });
+  table.add("proc", "/proc", "proc", ["nosuid", "nodev", "noexec"]);
+  table.add("devpts", "/dev/pts", "devpts", ["newinstance", "ptmxmode=0666", "mode=620", "nosuid", "noexec"]);
+  table.add("shm", "/dev/shm", "tmpfs", ["nosuid", "nodev"]);
+  table.bindDevices();
+  for (const bind of layout.binds) table.bind(bind);
+  table.write(join(scratch, "fstab"));
+}

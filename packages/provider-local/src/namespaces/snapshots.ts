@@ -1,0 +1,76 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { SandboxError } from "@sandport/core";
+import type { Host } from "./create-sandbox.ts";
+import { runConfined } from "./launch/run-confined.ts";
+import { errnoOf } from "./state/pipes.ts";
+import { removeTree } from "./state/remove-tree.ts";
+import type { StateFolder } from "./state/state-folder.ts";
+
+/** The folder's name is the format's version. */
+const CONTENT = "files-v1";
+
+/** The copy is made in the sandbox's folder and moved when whole, so that one cut short goes with the sandbox. */
+export async function takeSnapshot(host: Host, folder: string, signal: AbortSignal): Promise<string> {
+  const snapshotId = `snap-${randomBytes(10).toString("hex")}`;
+  // Under `files`, whose removal copes with any mode. The sandbox sees only its own three folders there.
+  const scratch = join(folder, "files", snapshotId);
+  const draft = join(scratch, "draft");
+  try {
+    for (const path of [scratch, draft, join(draft, CONTENT)]) mkdirSync(path);
+    await copyFiles(host, { from: join(folder, "files"), to: join(draft, CONTENT), scratch }, signal);
+    mkdirSync(host.state.path("snapshots"), { recursive: true });
+    renameSync(draft, host.state.path("snapshots", snapshotId));
+    return snapshotId;
+  } finally {
+    await removeTree(scratch);
+  }
+}
+
+export async function restoreSnapshot(host: Host, id: string, folder: string, signal: AbortSignal): Promise<void> {
+  const from = host.state.path("snapshots", id, CONTENT);
+  const requireSnapshot = (): void => {
+    if (existsSync(from)) return;
+    const message = `There is no snapshot ${id} in ${host.state.home}. It was deleted, or made with another home.`;
+    throw new SandboxError("NOT_FOUND", message, { effect: "none" });
+  };
+  requireSnapshot();
+  const copy = copyFiles(host, { from, to: join(folder, "files"), scratch: join(folder, "restore") }, signal);
+  // A snapshot that was deleted meanwhile may have been copied in part.
+  await copy.finally(requireSnapshot);
+}
+
+export async function deleteSnapshot(state: StateFolder, id: string): Promise<void> {
+  const doomed = state.path("snapshots", `${id}.deleted`);
+  try {
+    renameSync(state.path("snapshots", id), doomed);
+  } catch (error) {
+    if (errnoOf(error) !== "ENOENT") throw error;
+  }
+  await removeTree(doomed);
+}
+
+/**
+ * A running sandbox can swap a folder for a link under any copier. So the copy runs in namespaces of its own, where a
+ * link leads nowhere, and where it may read folders that the sandbox closed to its own user.
+ */
+async function copyFiles(
+  { launcher }: Host,
+  { from, to, scratch }: { from: string; to: string; scratch: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const binds = [
+    { hostPath: from, path: "/from", readOnly: true },
+    { hostPath: to, path: "/to", readOnly: false },
+  ];
+  const command = ["cp", "-a", "/from/workspace", "/from/home", "/from/tmp", "/to/"];
+  const { ok, errors } = await runConfined(launcher, { command, binds, scratch }, signal);
+  const lines = errors.trimEnd().split("\n");
+  // Files come and go in a running sandbox.
+  const problem = lines.find((line) => !/^cp: .*(No such file or directory|replaced while being copied)$/.test(line));
+  if (ok || problem === undefined) return;
+  const errno = problem.includes("No space left") ? "ENOSPC" : undefined;
+  const message = `The sandbox's files could not be copied${errno ? ": the host's disk is full" : ""}.`;
+  throw new SandboxError("GUEST_REFUSED", message, { effect: "none", errno, cause: problem.slice(0, 500) });
+}

@@ -1,0 +1,66 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { SandboxQuery, SandboxRecord } from "@sandport/core/driver";
+import { pause } from "@sandport/core/internal";
+import { holdsName, releaseName } from "./names.ts";
+import { hasReader, PipeWriter } from "./pipes.ts";
+import { hasStarted, readRecord } from "./records.ts";
+import { removeTree } from "./remove-tree.ts";
+import type { StateFolder } from "./state-folder.ts";
+
+/** A folder without a record is this old before it counts as left over, since its keeper may only be starting. */
+const UNRECORDED_MS = 60_000;
+
+/** Also removes what a dead keeper left, as after a reboot. */
+export async function lookUp(state: StateFolder, id: string, signal: AbortSignal): Promise<SandboxRecord | undefined> {
+  const folder = state.path("sandboxes", id);
+  const record = readRecord(folder);
+  if (!hasReader(join(folder, "lifeline"))) {
+    const changedAt = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    const leftOver = record === undefined ? Date.now() - changedAt > UNRECORDED_MS : record !== "foreign";
+    if (leftOver) await endSandbox(state, id, signal);
+    return undefined;
+  }
+  if (record === "foreign") return { id, state: "unknown" };
+  if (!record || (record.nameKey && !holdsName(state, record.nameKey, id))) return undefined;
+  // The keeper's timer counts whole seconds, and stands still while the machine sleeps.
+  if (Date.now() >= record.expiresAt) {
+    await endSandbox(state, id, signal);
+    return undefined;
+  }
+  return {
+    id,
+    state: hasStarted(folder) ? "running" : "starting",
+    label: record.label,
+    createdAt: new Date(record.createdAt),
+    expiresAt: new Date(record.expiresAt),
+    ports: record.ports,
+  };
+}
+
+export async function findSandboxes(
+  state: StateFolder,
+  { nameKey }: SandboxQuery,
+  signal: AbortSignal,
+): Promise<SandboxRecord[]> {
+  const ids = nameKey ? state.list("names", nameKey) : state.list("sandboxes");
+  const records = await Promise.all(ids.map((id) => lookUp(state, id, signal)));
+  return records.filter((record) => record !== undefined);
+}
+
+/** Resolves when the sandbox's processes, files and name are gone, and its keeper with them. */
+export async function endSandbox(state: StateFolder, id: string, signal: AbortSignal): Promise<void> {
+  const folder = state.path("sandboxes", id);
+  const lifeline = PipeWriter.open(join(folder, "lifeline"));
+  try {
+    for (let waitMs = 2; lifeline && lifeline.send("") !== "unread"; waitMs = Math.min(waitMs * 1.3, 100)) {
+      await pause(waitMs, signal);
+    }
+  } finally {
+    lifeline?.close();
+  }
+  if (!statSync(folder, { throwIfNoEntry: false })) return;
+  const record = readRecord(folder);
+  if (typeof record === "object" && record.nameKey) releaseName(state, record.nameKey, id);
+  await removeTree(folder);
+}
