@@ -170,9 +170,8 @@ test("refuses a request past its limit, and goes on serving", async () => {
 test("is busy for its first lifetime, then ends detached processes and refuses calls inside a 200", async () => {
   const own = await startAgent();
   expect(await own.ping()).toBe("Healthy");
-  await own.call({ op: "lifetime", ttlMs: 4000 }, "/invocations");
-  const { stdout: pid } = await own.exec("setsid sleep 60 >/dev/null 2>&1 & echo $!");
-  await own.call({ op: "lifetime", ttlMs: 600_000 }, "/invocations");
+  const { stdout: pid } = await own.exec("setsid sleep 60 >/dev/null 2>&1 & echo $!", { lifetimeMs: 4000 });
+  await own.exec("true", { lifetimeMs: 600_000 });
   expect([await own.ping(), isAlive(pid)]).toEqual(["HealthyBusy", true]);
   await eventually(own.ping).toBe("Healthy");
   await eventually(() => isAlive(pid)).toBe(false);

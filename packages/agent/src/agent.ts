@@ -56,9 +56,6 @@ export class Agent {
       case "writeFile":
         await writeWhole(this.#root.resolve(request.path), request.contentsBase64);
         return undefined;
-      case "lifetime":
-        this.#setLifetime(request.ttlMs);
-        return {};
     }
   }
 
@@ -70,6 +67,7 @@ export class Agent {
     if (this.#running.size >= MOST_COMMANDS) {
       throw new Refusal("JOB_LIMIT_REACHED", `${MOST_COMMANDS} commands are running. Try again when one has ended.`);
     }
+    if (request.lifetimeMs) this.#setLifetime(request.lifetimeMs);
     const { imageEnv } = this.#settings;
     const execution = new Execution({
       argv: request.command,

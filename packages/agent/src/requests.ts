@@ -23,6 +23,7 @@ const command = z.object({
   env: z.nullish(z.record(z.string().check(z.regex(/^[^=\0]+$/)), text)),
   inheritEnv: z.nullish(z.boolean()),
   stdinBase64: z.nullish(bytes),
+  lifetimeMs: z.nullish(milliseconds),
   replyBudget,
 });
 
@@ -34,7 +35,6 @@ const request = z.discriminatedUnion("op", [
   z.object({ op: z.literal("jobCancel"), jobId: text }),
   z.object({ op: z.literal("readFile"), path: text, offset: z.nullish(count), length: z.nullish(count) }),
   z.object({ op: z.literal("writeFile"), path: text, contentsBase64: bytes }),
-  z.object({ op: z.literal("lifetime"), ttlMs: milliseconds }),
 ]);
 
 export type CommandRequest = z.infer<typeof command>;

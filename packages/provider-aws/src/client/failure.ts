@@ -1,0 +1,60 @@
+import * as z from "zod/mini";
+
+const LONGEST_WORDS = 1000;
+
+const thrown = z.object({
+  name: z.catch(z.string(), "Error"),
+  message: z.catch(z.string(), ""),
+  code: z.catch(z.optional(z.string()), undefined),
+  syscall: z.optional(z.string()),
+  errors: z.catch(z.optional(z.array(z.object({ syscall: z.optional(z.string()) }))), undefined),
+  $metadata: z.optional(
+    z.object({
+      httpStatusCode: z.optional(z.number()),
+      requestId: z.optional(z.string()),
+      clockSkewCorrected: z.optional(z.boolean()),
+    }),
+  ),
+  $response: z.catch(z.optional(z.object({ headers: z.object({ "retry-after": z.optional(z.string()) }) })), undefined),
+});
+
+/** What the SDK threw, without the signed request that its own errors lead to. */
+export interface Failure extends Error {
+  /** Absent for a failure of the network, and for an exception inside an event stream. */
+  readonly status?: number | undefined;
+  readonly code?: string | undefined;
+  readonly requestId?: string | undefined;
+  readonly retryAfterMs?: number | undefined;
+  /** No connection was made, so no byte of the request left. */
+  readonly unconnected: boolean;
+  readonly clockCorrected: boolean;
+}
+
+export function describeFailure(error: unknown): Failure {
+  const parsed = thrown.safeParse(error).data ?? thrown.parse({ message: String(error) });
+  const { name, message, code, syscall, errors = [{ syscall }], $metadata, $response } = parsed;
+  const status = $metadata?.httpStatusCode;
+  // A parser's complaint quotes the reply, which may hold a file's content.
+  const words = name === "SyntaxError" ? "The reply is not JSON." : withoutSecrets(message);
+  return Object.assign(new Error(words), {
+    name,
+    status: status === 200 ? undefined : status,
+    code,
+    requestId: $metadata?.requestId,
+    retryAfterMs: parseRetryAfter($response?.headers["retry-after"]),
+    unconnected: errors.every((each) => each.syscall === "connect" || each.syscall === "getaddrinfo"),
+    clockCorrected: $metadata?.clockSkewCorrected ?? false,
+  });
+}
+
+/** AWS quotes the value that failed validation, and the signed headers after a bad signature. */
+function withoutSecrets(message: string): string {
+  const [words = ""] = message.split(/\s*The Canonical String/);
+  return words.replace(/Value '.*' at /s, "Value at ").slice(0, LONGEST_WORDS);
+}
+
+function parseRetryAfter(header: string | undefined): number | undefined {
+  if (!header) return undefined;
+  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? ms : undefined;
+}

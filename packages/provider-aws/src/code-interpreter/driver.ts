@@ -1,0 +1,129 @@
+import { createHash } from "node:crypto";
+import { SandboxError, type SandboxState } from "@sandport/core";
+import type { Driver, SandboxRecord } from "@sandport/core/driver";
+import * as z from "zod/mini";
+import type { AgentCore } from "../client/agent-core.ts";
+import { parseReply, type Target, unusableReply } from "../client/errors.ts";
+import { codeInterpreterChannel } from "./channel.ts";
+import { Tools } from "./tools.ts";
+
+const SESSION_ID = /^[0-9a-zA-Z]{1,40}$/;
+const STATES = new Map<string | undefined, SandboxState>([
+  ["READY", "running"],
+  ["TERMINATED", "terminated"],
+]);
+
+const session = z.object({
+  sessionId: z.string().check(z.regex(SESSION_ID)),
+  name: z.optional(z.string()),
+  status: z.optional(z.string()),
+  createdAt: z.optional(z.date()),
+  sessionTimeoutSeconds: z.optional(z.number()),
+});
+const page = z.object({ items: z.array(session), nextToken: z.optional(z.string()) });
+
+export function codeInterpreterDriver(api: AgentCore, interpreter: string): Driver<"list"> {
+  const where = { codeInterpreterIdentifier: interpreter };
+  const resource = `code interpreter ${interpreter}`;
+
+  async function get(sessionId: string, signal: AbortSignal): Promise<SandboxRecord | undefined> {
+    if (!SESSION_ID.test(sessionId)) return undefined;
+    const target: Target = { action: "GetCodeInterpreterSession", resource, sessionId };
+    try {
+      const reply = await api.call(target, signal, ({ sdk, client }, options) =>
+        client.send(new sdk.GetCodeInterpreterSessionCommand({ ...where, sessionId }), options),
+      );
+      return recordOf(parseReply(session, reply, target));
+    } catch (error) {
+      if (SandboxError.is(error, "SANDBOX_GONE")) return undefined;
+      throw error;
+    }
+  }
+
+  return {
+    name: "aws:code-interpreter",
+    capabilities: ["list"],
+    traits: {
+      isolation: "microvm",
+      atomicNames: false,
+      defaultEgress: "unknown",
+      readOnlyMountsEnforced: false,
+      snapshotRestartsWorkload: false,
+      maxTtlMs: 8 * 60 * 60 * 1000,
+    },
+    maxLabelLength: 100,
+
+    async create({ label, token, ttlMs }, signal) {
+      const target: Target = { action: "StartCodeInterpreterSession", resource };
+      const input = {
+        ...where,
+        name: label,
+        sessionTimeoutSeconds: Math.ceil(ttlMs / 1000),
+        clientToken: createHash("sha256").update(token).digest("hex"),
+      };
+      const reply = await api.call(target, signal, ({ sdk, client }, options) =>
+        client.send(new sdk.StartCodeInterpreterSessionCommand(input), options),
+      );
+      return recordOf({ ...parseReply(session, reply, target), ...input, status: "READY" });
+    },
+
+    get,
+
+    async find(_query, signal) {
+      const target: Target = { action: "ListCodeInterpreterSessions", resource };
+      // By id, since a session that starts meanwhile can push another on to the next page as well.
+      const records = new Map<string, SandboxRecord>();
+      const tokens = new Set<string>();
+      for (let nextToken: string | undefined; ; ) {
+        const input = { ...where, status: "READY" as const, maxResults: 100, nextToken };
+        const reply = await api.call(target, signal, ({ sdk, client }, options) =>
+          client.send(new sdk.ListCodeInterpreterSessionsCommand(input), options),
+        );
+        const parsed = parseReply(page, reply, target);
+        for (const item of parsed.items) records.set(item.sessionId, recordOf(item));
+        nextToken = parsed.nextToken;
+        if (!nextToken) return [...records.values()];
+        if (tokens.has(nextToken)) throw unusableReply("The pages of the session list go round in a circle.");
+        tokens.add(nextToken);
+      }
+    },
+
+    async delete(sessionId, signal) {
+      if (!SESSION_ID.test(sessionId)) return;
+      try {
+        await api.call(
+          { action: "StopCodeInterpreterSession", resource, sessionId },
+          signal,
+          ({ sdk, client }, options) =>
+            client.send(new sdk.StopCodeInterpreterSessionCommand({ ...where, sessionId }), options),
+        );
+      } catch (error) {
+        if (SandboxError.is(error, "SANDBOX_GONE")) return;
+        // AWS does not document how it refuses a second stop, so only a lookup can tell.
+        if (!SandboxError.is(error, "CONFLICT") && !SandboxError.is(error, "INVALID_INPUT")) throw error;
+        const { state = "terminated" } = (await get(sessionId, signal)) ?? {};
+        if (state !== "terminated") throw error;
+      }
+    },
+
+    channel: (id) => codeInterpreterChannel(new Tools(api, interpreter, id)),
+    close: () => api.close(),
+  };
+}
+
+function recordOf({
+  sessionId,
+  name,
+  status,
+  createdAt,
+  sessionTimeoutSeconds,
+}: z.infer<typeof session>): SandboxRecord {
+  const hasExpiry = createdAt !== undefined && sessionTimeoutSeconds !== undefined;
+  return {
+    id: sessionId,
+    state: STATES.get(status) ?? "unknown",
+    label: name,
+    createdAt,
+    expiresAt: hasExpiry ? new Date(createdAt.getTime() + sessionTimeoutSeconds * 1000) : undefined,
+  };
+}
