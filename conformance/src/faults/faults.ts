@@ -8,6 +8,10 @@ const cause = new Error(BACKEND_WORDS);
 const lost = (): SandboxError =>
   new SandboxError("PROVIDER_UNAVAILABLE", "The connection was reset.", { effect: "unknown", retryable: true, cause });
 
+/** What a backend says both of a sandbox that has ended and of one that is merely silent. */
+const badGateway = (): SandboxError =>
+  new SandboxError("SANDBOX_UNREACHABLE", "Bad gateway.", { effect: "unknown", retryable: true, cause });
+
 export const throttled = (retryAfterMs?: number): SandboxError =>
   new SandboxError("RATE_LIMITED", "Too many requests.", { effect: "none", retryable: true, cause, retryAfterMs });
 
@@ -63,10 +67,11 @@ export const faults = {
   },
   throttle: fail(throttled),
   deny: fail(() => new SandboxError("ACCESS_DENIED", "Permission denied.", { effect: "none", cause })),
-  /** The answer that a backend gives both for a sandbox that has ended and for one that is merely silent. */
-  unreachable: fail(
-    () => new SandboxError("SANDBOX_UNREACHABLE", "Bad gateway.", { effect: "unknown", retryable: true, cause }),
-  ),
+  unreachable: fail(badGateway),
+  "unreachable-reply": async (call) => {
+    await call.send();
+    throw badGateway();
+  },
 } satisfies Record<string, Interceptor>;
 
 export type Fault = keyof typeof faults;

@@ -1,5 +1,11 @@
 import type { SandboxProvider } from "@sandport/core";
-import { type Channel, type Driver, defineProvider, type SandboxRecord } from "@sandport/core/driver";
+import {
+  type Channel,
+  type ChannelLimits,
+  type Driver,
+  defineProvider,
+  type SandboxRecord,
+} from "@sandport/core/driver";
 import { definitionOf, type Guest } from "@sandport/core/internal";
 import type { AnyProvider } from "../suite/backend.ts";
 import type { Call } from "./wire.ts";
@@ -14,6 +20,8 @@ export interface TapOptions {
   carry(call: Call): Promise<unknown>;
   /** Told of every sandbox that the backend made, even if its reply is then lost. */
   onCreated?(id: string): void;
+  /** Makes the core believe in a narrower channel. */
+  readonly limits?: Partial<ChannelLimits> | undefined;
 }
 
 type Method = (input: unknown, ...rest: unknown[]) => Promise<unknown>;
@@ -32,13 +40,13 @@ export function tap(original: SandboxProvider, options: TapOptions): Tapped {
   return { provider, driver: driver as Driver };
 }
 
-function tapDriver(driver: Driver, { carry, onCreated }: TapOptions): Driver {
+function tapDriver(driver: Driver, { carry, onCreated, limits }: TapOptions): Driver {
   return new Proxy({} as Driver, {
     has: (_, key) => key in driver,
     get(_, key: keyof Driver) {
       const member: unknown = driver[key];
       if (typeof member !== "function") return member;
-      if (key === "channel") return (id: string) => tapChannel(member.call(driver, id), id, carry);
+      if (key === "channel") return (id: string) => tapChannel(member.call(driver, id), id, { carry, limits });
       if (key === "guest") return (target: { id: string }) => tapGuest(member.call(driver, target), target.id, carry);
       const method: Method = member.bind(driver);
       if (!BY_ID.includes(key) && !OTHERS.includes(key)) return method;
@@ -61,12 +69,12 @@ function tapDriver(driver: Driver, { carry, onCreated }: TapOptions): Driver {
   });
 }
 
-function tapChannel(channel: Channel, sandboxId: string, carry: TapOptions["carry"]): Channel {
+function tapChannel(channel: Channel, sandboxId: string, { carry, limits }: TapOptions): Channel {
   const run: Channel["run"] = (input, signal) => {
     const send = (other = signal): Promise<Uint8Array> => channel.run(input, other);
     return carry({ operation: input.operation, sandboxId, input, signal, send }) as Promise<Uint8Array>;
   };
-  return overriding(channel, { run });
+  return overriding(channel, { run, limits: { ...channel.limits, ...limits } });
 }
 
 /** A driver's own guest retries by itself, so only its two probes are single requests. */

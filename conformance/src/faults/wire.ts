@@ -48,8 +48,12 @@ export class Wire {
     this.#rules = [];
   }
 
+  recorded(operations: string): Call[] {
+    return this.calls.filter((call) => fits(operations.split(" "), call));
+  }
+
   count(operations: string): number {
-    return this.calls.filter((call) => fits(operations.split(" "), call)).length;
+    return this.recorded(operations).length;
   }
 
   /** How many calls met a fault. A case checks this, lest it pass with its fault unused. */
@@ -62,7 +66,8 @@ export class Wire {
   }
 
   /** Delivers recorded calls now, as a relay does that held a request back or sends it again. */
-  async deliver(calls: readonly Call[]): Promise<void> {
+  async deliver(which: string | readonly Call[]): Promise<void> {
+    const calls = typeof which === "string" ? this.recorded(which) : which;
     for (const call of calls) await call.send(AbortSignal.timeout(60_000));
   }
 

@@ -23,9 +23,13 @@ export async function failure(
 }
 
 /** Waits for a condition. Only a failure takes as long as `timeoutMs`. */
-export async function until(what: string, holds: () => unknown, timeoutMs = patience.ms): Promise<void> {
-  const held = await poll(async () => ((await holds()) ? true : undefined), { timeoutMs, maxIntervalMs: 500 });
-  if (!held) expect.fail(`Waited ${timeoutMs} ms in vain until ${what}`);
+export async function until<T>(
+  what: string,
+  holds: () => T,
+  timeoutMs = patience.ms,
+): Promise<NonNullable<Awaited<T>>> {
+  const value = await poll(async () => (await holds()) || undefined, { timeoutMs, maxIntervalMs: 500 });
+  return value ?? expect.fail(`Waited ${timeoutMs} ms in vain until ${what}`);
 }
 
 /** Shortened only where cases are meant to fail. */

@@ -39,9 +39,10 @@ export class Column<B extends Backend = Backend> {
     );
   }
 
-  tap(options: ProviderOptions, { carry, onCreated }: TapOptions): Tapped {
+  tap(options: ProviderOptions, { carry, onCreated, limits }: TapOptions): Tapped {
     return tap(this.backend.provider({ scope: this.scope, ...options }), {
       carry,
+      limits,
       onCreated: (id) => {
         this.onMade?.({ sandbox: id });
         onCreated?.(id);

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ProviderEvent, ProviderOptions } from "@sandport/core";
-import type { Driver } from "@sandport/core/driver";
+import type { ChannelLimits, Driver } from "@sandport/core/driver";
 import { Wire } from "../faults/wire.ts";
 import type { AnyProvider, AnySandbox, Backend } from "./backend.ts";
 import { type Child, type ChildTask, startChild } from "./child.ts";
@@ -50,10 +50,10 @@ export class Trial<B extends Backend = Backend> {
   }
 
   /** A new provider on this case's wire, in the column's scope. */
-  provider(options: ProviderOptions = {}): AnyProvider {
+  provider(options: ProviderOptions = {}, limits?: Partial<ChannelLimits>): AnyProvider {
     const { provider } = this.#column.tap(
       { onEvent: (event) => this.events.push(event), ...options },
-      { carry: (call) => this.wire.carry(call), onCreated: (id) => this.#created.push(id) },
+      { carry: (call) => this.wire.carry(call), onCreated: (id) => this.#created.push(id), limits },
     );
     this.defer(() => provider.close());
     return provider;

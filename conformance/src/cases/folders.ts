@@ -1,0 +1,118 @@
+import { chmod, lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { SandboxError } from "@sandport/core";
+import { expect } from "vitest";
+import { type Case, pin } from "../suite/case.ts";
+import { failure, sh } from "../suite/checks.ts";
+import { AWKWARD_NAMES, EVERY_BYTE } from "./samples.ts";
+
+/** Every entry under a host folder, with its mode and its content or its link. */
+async function treeOf(root: string, below = ""): Promise<Record<string, string>> {
+  const tree: Record<string, string> = {};
+  for (const name of await readdir(join(root, below))) {
+    const [path, full] = [join(below, name), join(root, below, name)];
+    const stats = await lstat(full);
+    const mode = (stats.mode & 0o7777).toString(8);
+    if (stats.isSymbolicLink()) tree[path] = `-> ${await readlink(full)}`;
+    else if (stats.isDirectory()) Object.assign(tree, { [path]: `folder ${mode}` }, await treeOf(root, path));
+    else tree[path] = stats.isFile() ? `${mode} ${await readFile(full, "latin1")}` : "special";
+  }
+  return tree;
+}
+
+/** A download may refuse what it is sent, or leave it out. What counts is the host afterwards. */
+async function tolerating(download: Promise<void>): Promise<void> {
+  await download.catch((error: unknown) => expect(SandboxError.is(error), String(error)).toBe(true));
+}
+
+export const folderCases: readonly Case[] = [
+  pin("F5", "a folder goes in and comes back with modes, symlinks, empty folders and odd names", async (t) => {
+    const [box, source, back] = [await t.box(), await t.hostFolder(), await t.hostFolder()];
+    const deep = join("long-name-".repeat(12), "long-name-".repeat(12));
+    await Promise.all([deep, "empty"].map((folder) => mkdir(join(source, folder), { recursive: true })));
+    for (const name of [...AWKWARD_NAMES, "@at", join(deep, "file")]) await writeFile(join(source, name), EVERY_BYTE);
+    await writeFile(join(source, "run"), "#!/bin/sh\necho ran\n", { mode: 0o750 });
+    await chmod(join(source, "empty"), 0o700);
+    await symlink("run", join(source, "link"));
+    await symlink("absent", join(source, "dangling"));
+    const folder = `${t.unique()}/new/parents`;
+    await box.files.upload(source, folder);
+    expect(await sh(box, `cd ${folder}; [ -O run ] && [ -L link ] && ./link`)).toBe("ran\n");
+    await box.files.download(folder, join(back, "new/parents"));
+    expect(await treeOf(join(back, "new/parents"))).toEqual(await treeOf(source));
+  }),
+  pin("F5", "a single file is copied to the name given, with its mode", async (t) => {
+    const [box, host, folder] = [await t.box(), await t.hostFolder(), t.unique()];
+    await writeFile(join(host, "a"), "text", { mode: 0o700 });
+    await box.files.upload(join(host, "a"), `${folder}/b`);
+    await box.files.download(`${folder}/b`, join(host, "new/c"));
+    expect(await treeOf(join(host, "new"))).toEqual({ c: "700 text" });
+  }),
+  pin("F5", "a folder is merged into one that exists", async (t) => {
+    const [box, host, folder] = [await t.box(), await t.hostFolder(), t.unique()];
+    await box.files.writeMany({ [`${folder}/inside`]: "1", [`${folder}/both`]: "old" });
+    await writeFile(join(host, "both"), "new");
+    await box.files.upload(host, folder);
+    await writeFile(join(host, "outside"), "2");
+    await box.files.download(folder, host);
+    expect(await sh(box, `cat ${folder}/*`)).toBe("new1");
+    expect((await readdir(host)).sort()).toEqual(["both", "inside", "outside"]);
+  }),
+  pin("F5", "filter leaves paths out both ways, and progress is reported", async (t) => {
+    const [box, source, back, folder] = [await t.box(), await t.hostFolder(), await t.hostFolder(), t.unique()];
+    await mkdir(join(source, "skip"));
+    for (const name of ["a", "b", "skip/c"]) await writeFile(join(source, name), name);
+    const progress: number[] = [];
+    await box.files.upload(source, folder, {
+      filter: (path) => path !== "skip",
+      onProgress: ({ bytes }) => progress.push(bytes),
+    });
+    await box.files.download(folder, back, { filter: (path) => path !== "b" });
+    expect([await sh(box, `ls ${folder}`), await readdir(back)]).toEqual(["a\nb\n", ["a"]]);
+    expect(progress.at(-1)).toBeGreaterThan(0);
+  }),
+  pin("F5", "requests follow the bytes, not the number of files", async (t) => {
+    const [box, host, folder] = [await t.box(), await t.hostFolder(), t.unique()];
+    await box.files.writeMany(Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`${folder}/${n}`, `${n}`])));
+    await box.files.download(folder, host);
+    await box.files.upload(host, `${folder}/copy`);
+    expect(t.wire.count("start stage read stat")).toBeLessThan(40);
+    expect(await box.files.list(`${folder}/copy`)).toHaveLength(200);
+  }),
+  pin("F5", "uploading a missing host path is refused before any request", async (t) => {
+    const [box, host] = [await t.box(), await t.hostFolder()];
+    await failure(box.files.upload(join(host, "absent"), t.unique()), ["FILE_NOT_FOUND", "INVALID_INPUT"]);
+    expect(t.wire.count("start stage")).toBe(0);
+  }),
+
+  pin("F6", "a link from one download does not lead a later one out of its target", { except: ["B4"] }, async (t) => {
+    const [box, host, folder] = [await t.box(), await t.hostFolder(), t.unique()];
+    const outside = join(host, "outside");
+    await mkdir(outside);
+    await writeFile(join(outside, "victim"), "safe");
+    const before = await treeOf(outside);
+    await sh(box, `mkdir ${folder}; cd ${folder}; ln -s ${outside} a; ln -s ../outside b; ln -s ../outside/victim c`);
+    await tolerating(box.files.download(folder, join(host, "target")));
+    await sh(
+      box,
+      `cd ${folder}; rm a b c; mkdir -m 777 a b; for f in a/victim b/victim b/new c; do echo evil >$f; done`,
+    );
+    await tolerating(box.files.download(folder, join(host, "target")));
+    expect(await treeOf(outside)).toEqual(before);
+  }),
+  pin("F6", "a link that was in the target already is not followed out", { except: ["B4"] }, async (t) => {
+    const [box, host, folder] = [await t.box(), await t.hostFolder(), t.unique()];
+    await Promise.all(["outside", "target"].map((name) => mkdir(join(host, name))));
+    await symlink("../outside", join(host, "target/a"));
+    await symlink("../outside/new", join(host, "target/b"));
+    await box.files.writeMany({ [`${folder}/a/file`]: "evil", [`${folder}/b`]: "evil" });
+    await tolerating(box.files.download(folder, join(host, "target")));
+    expect(await readdir(join(host, "outside"))).toEqual([]);
+  }),
+  pin("F6", "no pipe and no set-user-id bit reaches the host", { except: ["B4"] }, async (t) => {
+    const [box, host, folder] = [await t.box(), await t.hostFolder(), t.unique()];
+    await sh(box, `mkdir ${folder}; cd ${folder}; mkfifo pipe; printf x >program; chmod 4755 program`);
+    await box.files.download(folder, host);
+    expect(await treeOf(host)).toEqual({ program: "755 x" });
+  }),
+];
