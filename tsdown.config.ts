@@ -1,11 +1,12 @@
 import { defineConfig, type UserConfig } from "tsdown";
+import manifest from "./package.json" with { type: "json" };
 import { builtinRequire } from "./scripts/build/builtin-require.ts";
 import { commonjsTypes } from "./scripts/build/commonjs-types.ts";
 import { notices } from "./scripts/build/notices.ts";
 
 /** Small, and needed by every call: bundled, they load faster. Every other library stays outside dist. */
 const BUNDLED = ["zod", "p-retry", "is-network-error"];
-const COMMONJS_LIBRARIES = ["undici", "google-auth-library", "@aws-sdk/client-bedrock-agentcore"];
+const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 
 const shared: UserConfig = {
   platform: "node",
@@ -23,7 +24,7 @@ export default defineConfig([
     entry: { "*": "entries/**/*.ts" },
     format: "esm",
     dts: { eager: true },
-    plugins: [builtinRequire(COMMONJS_LIBRARIES), commonjsTypes(), notices(BUNDLED)],
+    plugins: [builtinRequire(EXTERNAL), commonjsTypes(), notices(BUNDLED)],
   },
   {
     ...shared,

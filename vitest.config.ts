@@ -1,7 +1,10 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  // Examples import "sandport". As in tsconfig.json, that means the sources.
+  resolve: { alias: [{ find: /^sandport(?:\/(.*))?$/, replacement: "/entries/$1" }] },
   test: {
+    typecheck: { enabled: true, include: ["packages/**/*.test-d.ts"], tsconfig: "tsconfig.test-d.json" },
     include: ["{packages,conformance,examples,scripts,tests}/**/*.test.ts"],
     globalSetup: ["scripts/test-setup.ts"],
     // Cloud libraries must never look for a metadata server.

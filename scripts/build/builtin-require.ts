@@ -10,7 +10,7 @@ if (typeof require === "function" && !Reflect.get(require, "resolve")) globalThi
 };
 `;
 
-/** Spares users the `createRequire` banner, in each chunk that loads one of these CommonJS libraries. */
+/** Spares users the `createRequire` banner, in each chunk that loads one of these libraries. */
 export function builtinRequire(libraries: readonly string[]): Rolldown.Plugin {
   return {
     name: "builtin-require",

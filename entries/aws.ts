@@ -1,0 +1,1 @@
+export { type AwsOptions, aws } from "@sandport/provider-aws";

@@ -1,0 +1,1 @@
+export { type GcpOptions, gcp } from "@sandport/provider-gcp";
