@@ -1,2 +1,3 @@
 export type { Emulator, EmulatorOptions } from "./bridge/emulator.ts";
 export type { Fault } from "./bridge/faults.ts";
+export { startGcpEmulator } from "./gcp/start-gcp-emulator.ts";

@@ -1,3 +1,7 @@
 // For this repository's tests and chaos runs. Nothing here is published.
 export { controlsOf, type EmulatorControls } from "./bridge/controls.ts";
 export { FAULTS, type FaultPicker, seededFaults } from "./bridge/faults.ts";
+export type { Cloud as GcpCloud } from "./gcp/cloud.ts";
+export { sandboxById as gcpSandbox } from "./gcp/service.ts";
+export { type GcpRuntime, gcpEmulatorEnv, startGcpCloud } from "./gcp/start-gcp-emulator.ts";
+export type { ContainerAnswer, GcpSwitches } from "./gcp/switches.ts";

@@ -89,11 +89,9 @@ export class Engines {
       (await context.read("find-engine", (attempt) => this.#ours(attempt), signal))[0];
     const winner = (await context.poll(oldest, { timeoutMs: context.budgets().retryMs, signal })) ?? made;
     if (!winner) throw lost ?? this.missing(undefined);
-    if (made && made !== winner) {
-      const loser = made;
-      // Without `force`, this cannot take anything that was put in it.
-      await context.read("delete-engine", (attempt) => api.delete(loser, attempt), signal).catch(() => {});
-    }
+    // One try: engine writes have a small quota. Without `force`, it cannot take anything that was put in the loser.
+    if (made && made !== winner)
+      await api.delete(made, AbortSignal.timeout(context.budgets().requestMs)).catch(() => {});
     this.#known = winner;
     return winner;
   }

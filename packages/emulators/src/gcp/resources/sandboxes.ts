@@ -1,0 +1,150 @@
+import * as z from "zod/mini";
+import { ApiError, expired } from "../api/api-error.ts";
+import { type Call, type Endpoint, page, parseBody } from "../api/call.ts";
+import { quotaExceeded, withProjectNumber } from "../api/gate.ts";
+import { type Cloud, existing, newName, OperationError, type Sandbox, type Snapshot, type Template } from "../cloud.ts";
+import type { Machine } from "../machine/machine.ts";
+import { expiryOf, lifetimeFields } from "./lifetime.ts";
+
+export const sandboxBody = z.strictObject({
+  displayName: z.string().check(z.minLength(1), z.maxLength(128)),
+  sandboxEnvironmentTemplate: z.optional(z.string()),
+  sandboxEnvironmentSnapshot: z.optional(z.string()),
+  ...lifetimeFields,
+});
+
+const COLLECTION = "sandboxEnvironments";
+export const SANDBOX_PATH = `reasoningEngines/*/${COLLECTION}/*`;
+const TYPE = "SandboxEnvironment";
+const DEFAULT_LIFE_MS = 2 * 60 * 60 * 1000;
+
+export function sandboxEndpoints(cloud: Cloud): Endpoint[] {
+  const { sandboxes, switches } = cloud;
+
+  /** A repeated create makes a second sandbox. */
+  function create(call: Call): object {
+    existing(cloud.engines, call.parent);
+    const body = parseBody(sandboxBody, call);
+    const { template, snapshot } = sourceOf(cloud, body);
+    if (sandboxes.size >= switches.quotas.sandboxes) throw quotaExceeded("sandboxes");
+    const createTime = new Date();
+    const resource = {
+      name: newName(call.parent, COLLECTION),
+      displayName: body.displayName,
+      state: "STATE_PROVISIONING",
+      createTime,
+      expireTime: expiryOf(body, createTime, DEFAULT_LIFE_MS),
+      sandboxEnvironmentTemplate: template.name,
+    };
+    const refusalsLeft = snapshot && !switches.restoresAnswer ? Number.POSITIVE_INFINITY : switches.refusedProbes;
+    const sandbox: Sandbox = { resource, template, machine: undefined, refusalsLeft };
+    sandboxes.set(resource.name, sandbox);
+    void cloud.after(resource.expireTime.getTime() - Date.now()).then(async () => {
+      if (sandboxes.delete(resource.name)) cloud.expired.add(resource.name);
+      await sandbox.machine?.end();
+    });
+    return cloud.operate(resource.name, TYPE, async () => {
+      try {
+        if (switches.createFailsWith) throw new OperationError(switches.createFailsWith, "ABORTED");
+        await giveMachine(cloud, sandbox, snapshot);
+      } catch (error) {
+        sandboxes.delete(resource.name);
+        throw error;
+      }
+      resource.state = "STATE_RUNNING";
+      return { ...resource, connectionInfo: {} };
+    });
+  }
+
+  function list(call: Call): object {
+    existing(cloud.engines, call.parent);
+    const finished = [...sandboxes.values()].filter(({ machine }) => machine).map(({ resource }) => resource);
+    return page(COLLECTION, finished, call, switches.pageSize);
+  }
+
+  function get({ name }: Call): object {
+    const connectionInfo = {
+      loadBalancerHostname: "emulator.sandbox.vertexai.goog",
+      routingToken: "emulator-routing-token",
+    };
+    return { ...findSandbox(cloud, name).resource, connectionInfo };
+  }
+
+  function remove({ name }: Call): object {
+    const sandbox = findSandbox(cloud, name);
+    return cloud.operate(name, TYPE, () => endSandbox(cloud, sandbox));
+  }
+
+  /** Only the state changes: the machine runs on. */
+  const move = (from: string, to: string) => (call: Call) => {
+    const { resource } = findSandbox(cloud, call.name);
+    if (resource.state !== from) throw new ApiError("FAILED_PRECONDITION", `The sandbox is in ${resource.state}.`);
+    resource.state = to;
+    return cloud.operate(call.name, TYPE, async () => undefined);
+  };
+
+  const [all, quota] = [`reasoningEngines/*/${COLLECTION}`, "sandboxWritesPerMinute"] as const;
+  return [
+    { operation: "get", method: "get", path: SANDBOX_PATH, handle: get },
+    { operation: "create", method: "post", path: all, quota, handle: create },
+    { operation: "list", method: "get", path: all, handle: list },
+    { operation: "delete", method: "delete", path: SANDBOX_PATH, quota, handle: remove },
+    {
+      operation: "pause",
+      method: "post",
+      path: `${SANDBOX_PATH}:pause`,
+      quota,
+      handle: move("STATE_RUNNING", "STATE_PAUSED"),
+    },
+    {
+      operation: "resume",
+      method: "post",
+      path: `${SANDBOX_PATH}:resume`,
+      quota,
+      handle: move("STATE_PAUSED", "STATE_RUNNING"),
+    },
+  ];
+}
+
+export function findSandbox(cloud: Cloud, name: string): Sandbox {
+  if (cloud.expired.has(name) && cloud.switches.getAfterExpiry === 400) throw expired();
+  return existing(cloud.sandboxes, name);
+}
+
+/** Puts a blank machine, or one from a snapshot, behind the sandbox's name. */
+export async function giveMachine(cloud: Cloud, sandbox: Sandbox, snapshot?: Snapshot): Promise<void> {
+  const { name, expireTime } = sandbox.resource;
+  const server = sandbox.template.customContainerEnvironment ? "agent" : "shell";
+  const machine = await cloud.machines.start(server, expireTime, snapshot?.backingSnapshot);
+  const wanted = cloud.sandboxes.has(name) && sandbox.resource.state !== "STATE_DEPROVISIONING";
+  const spare: Machine | undefined = wanted ? sandbox.machine : machine;
+  if (wanted) sandbox.machine = machine;
+  await spare?.end();
+  if (!wanted) throw new OperationError(10, "ABORTED");
+}
+
+export async function endSandbox(cloud: Cloud, { resource, machine }: Sandbox): Promise<undefined> {
+  resource.state = "STATE_DEPROVISIONING";
+  await Promise.all([machine?.end(), cloud.after(cloud.switches.deleteMs)]);
+  cloud.sandboxes.delete(resource.name);
+  return undefined;
+}
+
+function sourceOf(cloud: Cloud, body: z.infer<typeof sandboxBody>): { template: Template; snapshot?: Snapshot } {
+  const { sandboxEnvironmentTemplate: templateName, sandboxEnvironmentSnapshot: snapshotName } = body;
+  if (templateName && snapshotName) {
+    const message =
+      "Sandbox environment template and sandbox environment snapshot cannot be specified at the same time";
+    throw new ApiError("INVALID_ARGUMENT", message);
+  }
+  if (snapshotName) {
+    const snapshot = existing(cloud.snapshots, withProjectNumber(snapshotName));
+    return { template: snapshot.template, snapshot };
+  }
+  if (!templateName) {
+    throw new ApiError("INVALID_ARGUMENT", "Either sandbox environment template or snapshot needs to be provided");
+  }
+  const template = existing(cloud.templates, withProjectNumber(templateName));
+  if (template.state !== "ACTIVE") throw new ApiError("FAILED_PRECONDITION", "The template is not active.");
+  return { template };
+}
