@@ -1,4 +1,8 @@
 // For this repository's tests and chaos runs. Nothing here is published.
+
+export type { AwsRuntime, AwsService } from "./aws/service.ts";
+export { type AwsEmulator, openAwsEmulator } from "./aws/start-aws-emulator.ts";
+export { AWS_SWITCHES, type AwsSwitches } from "./aws/switches.ts";
 export { controlsOf, type EmulatorControls } from "./bridge/controls.ts";
 export { FAULTS, type FaultPicker, seededFaults } from "./bridge/faults.ts";
 export type { Cloud as GcpCloud } from "./gcp/cloud.ts";
