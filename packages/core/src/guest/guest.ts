@@ -108,7 +108,7 @@ export interface GuestJobs {
   /** The caller of an attended job is still there, though not reading. */
   keepAlive(jobId: string): Promise<void>;
   /** The caller of an attended job has all that it wants, so the output may go. */
-  release(jobId: string): void;
+  release(jobId: string, outputBytes: number): void;
   /** Null closes standard input. */
   write(jobId: string, data: Uint8Array | null, signal: Signal): Promise<void>;
   list(signal: Signal): Promise<JobInfo[]>;
@@ -132,7 +132,7 @@ export interface GuestFiles {
   mkdir(path: string, signal: Signal): Promise<void>;
   remove(path: string, recursive: boolean, signal: Signal): Promise<void>;
   rename(from: string, to: string, signal: Signal): Promise<void>;
-  /** Merges the archive into a folder. */
-  unpack(path: string, archive: AsyncIterable<Uint8Array>, signal: Signal): Promise<void>;
+  /** Merges the archive into a folder, which gets `mode` if it is new. */
+  unpack(path: string, archive: AsyncIterable<Uint8Array>, mode: number, signal: Signal): Promise<void>;
   pack(path: string, signal: Signal): AsyncIterable<Uint8Array>;
 }

@@ -13,7 +13,7 @@ export function deferredGuest(current: () => Guest, identify: (signal: Signal) =
     read: async (jobId, from, plan, signal) => (await guest(signal)).jobs.read(jobId, from, plan, signal),
     cancel: async (jobId, leftovers, signal) => (await guest(signal)).jobs.cancel(jobId, leftovers, signal),
     keepAlive: (jobId) => current().jobs.keepAlive(jobId),
-    release: (jobId) => current().jobs.release(jobId),
+    release: (jobId, outputBytes) => current().jobs.release(jobId, outputBytes),
     write: async (jobId, data, signal) => (await guest(signal)).jobs.write(jobId, data, signal),
     list: async (signal) => (await guest(signal)).jobs.list(signal),
     probePort: async (port, httpPath, signal) => (await guest(signal)).jobs.probePort(port, httpPath, signal),
@@ -29,7 +29,7 @@ export function deferredGuest(current: () => Guest, identify: (signal: Signal) =
     mkdir: async (path, signal) => (await guest(signal)).files.mkdir(path, signal),
     remove: async (path, recursive, signal) => (await guest(signal)).files.remove(path, recursive, signal),
     rename: async (from, to, signal) => (await guest(signal)).files.rename(from, to, signal),
-    unpack: async (path, archive, signal) => (await guest(signal)).files.unpack(path, archive, signal),
+    unpack: async (path, archive, mode, signal) => (await guest(signal)).files.unpack(path, archive, mode, signal),
     async *pack(path, signal) {
       yield* (await guest(signal)).files.pack(path, signal);
     },

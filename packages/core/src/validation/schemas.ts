@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { limit } from "./parse-input.ts";
+import { limit, parseInput } from "./parse-input.ts";
 
 /** Linux refuses an argument or a variable of this size. */
 const ARGUMENT_BYTES = 128 * 1024;
@@ -121,3 +121,7 @@ export const waitCondition = z
       "takes httpPath only with port",
     ),
   );
+
+export function signalOf(options: unknown = {}): AbortSignal | undefined {
+  return parseInput(callOptions, options, "options").signal;
+}

@@ -1,0 +1,105 @@
+import * as z from "zod/mini";
+import type { CommandEnd } from "../../commands/command.ts";
+import { SandboxError } from "../../errors/sandbox-error.ts";
+import type { OutputPage, OutputPiece, Position, ReadPlan } from "../guest.ts";
+import type { Link } from "../wire/link.ts";
+import { hundredths, type Word } from "../wire/quote.ts";
+import { type Frame, garbled, parseWords, wholeNumber } from "../wire/reply.ts";
+import { isKeyed } from "./job-id.ts";
+
+export const START: Position = { stdout: 0, stderr: 0 };
+const EVERYTHING = 999_999_999_999_999;
+
+/** "lost": the job's supervision died, so nobody saw how it ended. */
+export type Ending = CommandEnd | "lost";
+
+export interface Page extends Omit<OutputPage, "end"> {
+  readonly ending: Ending | undefined;
+  /** Past `next` where the first bytes of a character were held back. */
+  readonly seen: Position;
+}
+
+export function planWords(link: Link, plan: ReadPlan, from: Position, seen: Position): Word[] {
+  const lease = hundredths(link.context.budgets().abandonMs);
+  const newest = Math.min(plan.newestBytes ?? EVERYTHING, EVERYTHING);
+  return [
+    hundredths(plan.waitMs),
+    plan.until,
+    lease,
+    link.pageBytes,
+    newest,
+    from.stdout,
+    from.stderr,
+    seen.stdout,
+    seen.stderr,
+  ];
+}
+
+const streamWords = z.tuple([wholeNumber, wholeNumber]);
+const endWords = z.tuple([
+  z.enum(["exited", "timed-out", "cancelled", "abandoned", "lost"]),
+  z.string().check(z.regex(/^(-|\d{1,3})$/)),
+  // The two clock readings come from different processes, so a very short job may seem to end before it began.
+  z.pipe(
+    z.string().check(z.regex(/^-?\d{1,15}$/)),
+    z.transform((ms) => Math.max(Number(ms), 0)),
+  ),
+  z.enum(["-", "TERM", "TERM,KILL"]),
+  wholeNumber,
+  wholeNumber,
+]);
+
+export function parseEnding(jobId: string, frame: Frame | undefined): Ending {
+  const [status, code, durationMs, signals, ended, survivors] = parseWords(endWords, frame, "end");
+  if (status === "lost") return status;
+  const exitCode = status === "exited" ? Number(code) : null;
+  if (exitCode !== null && !(exitCode <= 255)) throw garbled("has no valid exit code");
+  const cleanup = { signals: signals === "-" ? [] : signals.split(",").map((name) => `SIG${name}`), ended, survivors };
+  return { type: "end", jobId, status, exitCode, ok: exitCode === 0, durationMs, cleanup };
+}
+
+export function lostError(link: Link, jobId: string): SandboxError {
+  const message = `Job ${jobId} lost its supervision, so its processes were ended. It may have run in part or in full.`;
+  return new SandboxError("OUTCOME_UNKNOWN", message, {
+    effect: "unknown",
+    retryable: isKeyed(jobId),
+    jobId,
+    sandboxId: link.sandboxId,
+  });
+}
+
+export function parsePage(jobId: string, from: Position, [err, out, end]: readonly Frame[]): Page {
+  const ending = end && parseEnding(jobId, end);
+  const pieces: OutputPiece[] = [];
+  const seen = { ...from };
+  let next = from;
+  let drained = true;
+  for (const [type, name, frame] of [
+    ["stdout", "out", out],
+    ["stderr", "err", err],
+  ] as const) {
+    const [offset, size] = parseWords(streamWords, frame, name);
+    const { body } = frame as Frame;
+    // Only a cursor from another sandbox can lie beyond the output.
+    if (size < from[type] && body.length === 0) continue;
+    if (offset < from[type] || offset + body.length > size) throw garbled("has output out of place");
+    seen[type] = offset + body.length;
+    const last = ending !== undefined && seen[type] === size;
+    const data = last ? body : body.subarray(0, body.length - unfinishedBytes(body));
+    drained &&= last;
+    if (data.length === 0 && offset === from[type]) continue;
+    next = { ...next, [type]: offset + data.length };
+    pieces.push({ type, data: new Uint8Array(data), skippedBytes: offset - from[type], next });
+  }
+  return { pieces, next, seen, ending: drained ? ending : undefined };
+}
+
+/** How many bytes at the end are the start of a UTF-8 character whose rest has not come. */
+export function unfinishedBytes(bytes: Uint8Array): number {
+  for (let back = 1; back <= Math.min(3, bytes.length); back++) {
+    const byte = bytes[bytes.length - back] as number;
+    if (byte < 0x80 || byte > 0xf4) return 0;
+    if (byte >= 0xc0) return (byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2) > back ? back : 0;
+  }
+  return 0;
+}

@@ -1,0 +1,79 @@
+import { SandboxError } from "../../errors/sandbox-error.ts";
+import type { OutputPage, Position, ReadPlan } from "../guest.ts";
+import type { Link } from "../wire/link.ts";
+import type { Frame } from "../wire/reply.ts";
+import { sealWord } from "./job-id.ts";
+import { lostError, type Page, parsePage, planWords } from "./page.ts";
+import { undecided } from "./start.ts";
+import { Watcher } from "./watcher.ts";
+
+/** Output past this is worth a request of its own to drop. */
+const LARGE_OUTPUT_BYTES = 256 * 1024;
+const RELEASES_PER_CALL = 32;
+
+export function expectJob(jobId: string, [first]: Frame[]): void {
+  if (first?.type === "undecided") throw undecided();
+  if (first?.type === "missing") {
+    throw new SandboxError("JOB_NOT_FOUND", `The sandbox has no job ${jobId}: it never started.`, {
+      effect: "none",
+      jobId,
+    });
+  }
+}
+
+/** Reads jobs' output, and has it dropped once it is no longer wanted. */
+export class JobReader {
+  readonly #link: Link;
+  readonly #watcher: Watcher;
+  readonly #released: string[] = [];
+
+  constructor(link: Link) {
+    this.#link = link;
+    this.#watcher = new Watcher(link);
+  }
+
+  /** A caller that dies in mid-wait is missed only when the wait is over, so waits are kept within `abandonMs`. */
+  bound(plan: ReadPlan): ReadPlan {
+    const waitMs = Math.min(plan.waitMs, this.#link.longestWaitMs, this.#link.context.budgets().abandonMs / 2);
+    return { ...plan, waitMs };
+  }
+
+  async read(jobId: string, from: Position, plan: ReadPlan, signal: AbortSignal | undefined): Promise<OutputPage> {
+    let page = await this.#poll(jobId, from, from, this.bound(plan), signal);
+    const midCharacter = page.seen.stdout > from.stdout || page.seen.stderr > from.stderr;
+    if (page.pieces.length === 0 && midCharacter && plan.waitMs > 0) {
+      page = await this.#poll(jobId, from, page.seen, this.bound(plan), signal);
+    }
+    return this.finish(jobId, page);
+  }
+
+  /** A lost job's output is still delivered. The read after it fails. */
+  finish(jobId: string, { pieces, next, ending }: Page): OutputPage {
+    if (ending === "lost" && pieces.length === 0) throw lostError(this.#link, jobId);
+    return { pieces, next, end: ending === "lost" ? undefined : ending };
+  }
+
+  release(jobId: string, outputBytes: number): void {
+    this.#released.push(jobId);
+    if (outputBytes < LARGE_OUTPUT_BYTES && this.#released.length < RELEASES_PER_CALL) return;
+    this.#link.send({ operation: "release", args: this.takeReleased(), parse: () => {} }, undefined).catch(() => {});
+  }
+
+  takeReleased(): string[] {
+    return this.#released.splice(0);
+  }
+
+  #poll(jobId: string, from: Position, seen: Position, plan: ReadPlan, signal: AbortSignal | undefined): Promise<Page> {
+    const link = this.#link;
+    const parse = (frames: Frame[]): Page => {
+      expectJob(jobId, frames);
+      return parsePage(jobId, from, frames);
+    };
+    return link.slots.linger(async (mayLinger) => {
+      if (!mayLinger && plan.waitMs > 0) await this.#watcher.wait(jobId, seen, plan, signal);
+      const waitMs = mayLinger ? plan.waitMs : 0;
+      const args = [jobId, sealWord(jobId), ...planWords(link, { ...plan, waitMs }, from, seen)];
+      return link.read({ operation: "poll", args, waitMs, parse }, signal);
+    });
+  }
+}

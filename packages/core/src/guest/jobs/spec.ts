@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import type { ByteSource, JobSpec } from "../guest.ts";
+import type { Link } from "../wire/link.ts";
+import { type Payload, sendPayload } from "../wire/payload.ts";
+import { hundredths, quote, type Word, words } from "../wire/quote.ts";
+
+/** What the guest's `sp_take_job` reads, before its payload has been sent. */
+export interface GuestSpec {
+  readonly jobId: string;
+  readonly fingerprint: string;
+  readonly header: string;
+  readonly body: string;
+  readonly payload?: ByteSource | undefined;
+}
+
+/** The kernel's limit on one argument, less a margin. */
+const LONGEST_INLINE_SCRIPT_BYTES = 120 * 1024;
+/** Room in a script for the rest of a start call. */
+const START_BYTES = 3072;
+
+export function environmentLines(env: Readonly<Record<string, string | null>>): string[] {
+  return Object.entries(env).map(([name, value]) =>
+    value === null ? `sp_unset ${name}` : `sp_set ${words(name, value)}`,
+  );
+}
+
+export function commandSpec(spec: JobSpec, leaseMs: number): GuestSpec {
+  const { command, stdin } = spec;
+  const settings = {
+    sp_cwd: spec.cwd,
+    sp_stdin: spec.openStdin ? "open" : stdin?.length ? "given" : undefined,
+    sp_merge: spec.mergeOutput ? "1" : undefined,
+    sp_isolated: spec.inheritEnv ? undefined : "1",
+  };
+  const exec =
+    typeof command !== "string"
+      ? words("sp_exec_program", ...command)
+      : words(
+          Buffer.byteLength(command) < LONGEST_INLINE_SCRIPT_BYTES ? "sp_exec_script" : "sp_exec_long_script",
+          command,
+        );
+  const assignments = Object.entries(settings).flatMap(([name, value]) => (value ? [`${name}=${quote(value)}`] : []));
+  return {
+    jobId: spec.id,
+    fingerprint: spec.keyed ? fingerprint(spec) : "-",
+    header: header("command", spec.timeoutMs ?? 0, spec.attended ? leaseMs : 0, spec.endLeftovers),
+    body: [...assignments, "sp_command() {", "sp_inherit", ...environmentLines(spec.env), exec, "}"].join("\n"),
+    payload: stdin?.length ? stdin : undefined,
+  };
+}
+
+export function fileSpec(jobId: string, action: string, args: readonly Word[], payload?: ByteSource): GuestSpec {
+  const body = `sp_command() { ${words("sp_change_files", `sp_file_${action}`, ...args)}; }`;
+  return { jobId, fingerprint: "-", header: header("file", 0, 0, false), body, payload };
+}
+
+function header(kind: string, timeoutMs: number, leaseMs: number, endLeftovers: boolean): string {
+  const times = `sp_started_at=${Date.now()} sp_timeout=${hundredths(timeoutMs)} sp_lease=${hundredths(leaseMs)}`;
+  return `sp_kind=${kind} ${times} sp_leftovers=${endLeftovers ? "end" : "keep"}`;
+}
+
+/** What two calls with one key must agree on. It is stored in live sandboxes. */
+export function fingerprint({ command, cwd, env, stdin }: Pick<JobSpec, "command" | "cwd" | "env" | "stdin">): string {
+  const variables = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
+  const hash = createHash("sha256").update(JSON.stringify([command, cwd ?? null, variables]));
+  return hash
+    .update(stdin ?? "")
+    .digest("hex")
+    .slice(0, 32);
+}
+
+/** Gives a spec's text, short enough to travel with its start: what does not fit is staged first. */
+export async function sendSpec(
+  link: Link,
+  spec: GuestSpec,
+  signal: AbortSignal | undefined,
+): Promise<{ text: string; discard(): void }> {
+  const room = link.limits.scriptBytes - START_BYTES;
+  const size = (text: string): number => Buffer.byteLength(quote(text));
+  const sent: Payload[] = [];
+  const discard = (): void => {
+    for (const payload of sent) payload.discard();
+  };
+  const send = async (bytes: ByteSource, fits: number): Promise<string> => {
+    const payload = await sendPayload(link, bytes, fits - 128, signal);
+    sent.push(payload);
+    return payload.settings;
+  };
+  try {
+    let { body } = spec;
+    if (spec.payload) body = `${await send(spec.payload, room - size(body))}\n${body}`;
+    if (size(body) > room)
+      body = `${await send(Buffer.from(`sp_gzip= sp_staged= sp_inline=\n${body}`), room)} sp_long_spec=1`;
+    return { text: `${spec.header}\n${body}`, discard };
+  } catch (error) {
+    discard();
+    throw error;
+  }
+}

@@ -1,0 +1,94 @@
+# The process that becomes a job's command. Its variables all start with sp_, so that it clobbers none of the caller's.
+
+sp_take_job() {
+  sp_inspect self
+  sp_leader=$sp_process
+  read -r sp_spec <"$sp_queue" || exit
+  kill -KILL "$sp_tether"
+  # shellcheck source=/dev/null
+  . "$sp_state/$sp_spec"
+  # It holds secrets.
+  true >"$sp_state/$sp_spec"
+  sp_trash "$sp_spec"
+  sp_record job "$sp_caller" "$sp_supervisor" "$sp_leader" "$sp_leftovers" || sp_refuse disk-full
+  sp_notify run "$sp_run" "$sp_job" "$sp_kind" "$sp_started_at" || sp_refuse disk-full
+  [ -z "$sp_long_spec" ] || sp_load_spec
+  cd "$sp_workdir" || [ "$sp_kind" = file ] || [ "${sp_cwd#/}" != "$sp_cwd" ] || sp_refuse no-cwd
+  [ -z "$sp_cwd" ] || sp_enter_cwd
+  [ -z "$sp_stdin" ] || sp_open_stdin
+  sp_command
+}
+
+# For a spec too long to travel with its start.
+sp_load_spec() {
+  sp_payload >"$sp_log.spec" || sp_refuse disk-full
+  # shellcheck source=/dev/null
+  . "$sp_log.spec"
+  rm -f "$sp_log.spec"
+}
+
+sp_enter_cwd() {
+  sp_resolve_path "$sp_cwd"
+  cd -P "$sp_path" && return
+  [ -e "$sp_path" ] || sp_refuse no-cwd
+  [ -d "$sp_path" ] || sp_refuse cwd-not-a-folder
+  sp_refuse cwd-denied
+}
+
+sp_refuse() {
+  sp_append_verdict "$sp_job" fence "$sp_attempt" "$1"
+  exit
+}
+
+# Returns only in the one run that may go ahead. Supervision is in place by now: the ticker knows of this process.
+sp_claim() {
+  sp_append_verdict "$sp_job" go "$sp_attempt" "$sp_run" "$sp_fingerprint" || exit
+  sp_read_verdict "$sp_job" && [ "$sp_winner" = "$sp_run" ] || exit
+  sp_clock
+  sp_record running "$sp_now" "$sp_timeout" "$sp_lease"
+  [ "$sp_caller_waits" != 0 ] || sp_ring "$sp_state/bells/$sp_caller"
+}
+
+# sp_exec_script SCRIPT
+sp_exec_script() {
+  sp_exec "${sp_bash:-$sp_sh}" -c -- "$1"
+}
+
+# For a script longer than the kernel lets an argument be.
+sp_exec_long_script() {
+  printf %s "$1" >"$sp_log.script" || sp_refuse disk-full
+  sp_exec "${sp_bash:-$sp_sh}" "$sp_log.script"
+}
+
+# sp_exec_program PROGRAM ARGUMENT...
+sp_exec_program() {
+  sp_find_program "$1" "$sp_search_path" || { [ "${1#*/}" != "$1" ] && [ -e "$1" ]; } || sp_refuse no-program
+  case $1 in -*)
+    shift
+    set -- "$sp_program" "$@"
+    ;;
+  esac
+  # shellcheck disable=SC2016 # env would take this name for a variable, so a shell has to pass it on.
+  case $1 in *=*) set -- "$sp_sh" -c 'exec "$@"' sh "$@" ;; esac
+  sp_exec "$@"
+}
+
+sp_exec() {
+  sp_tag_self
+  if [ -n "$sp_late$sp_isolated" ]; then
+    for sp_name in $sp_late; do
+      eval "[ -z \"\${sp_late_$sp_name+set}\" ] || set -- \"$sp_name=\$sp_late_$sp_name\" \"\$@\""
+    done
+    set -- "$sp_env" ${sp_isolated:+-i} "$@"
+  fi
+  sp_claim
+  [ -z "$sp_merge" ] || exec 4>&3
+  exec "$sp_setsid" "$@" >&3 2>&4 3>&- 4>&-
+}
+
+# sp_change_files FUNCTION ARGUMENT...: a file operation is a job too, and so gets a verdict and recovery.
+sp_change_files() {
+  sp_claim
+  export LC_ALL=C
+  "$@" >&3 2>&4 3>&- 4>&-
+}
