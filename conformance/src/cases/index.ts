@@ -1,4 +1,12 @@
 import type { Case } from "../suite/case.ts";
+import { creationCases, lifetimeCases } from "./creation.ts";
+import { endingCases } from "./endings.ts";
+import { limitCases } from "./limits.ts";
+import { lookupCases } from "./lookup.ts";
+import { ownershipCases } from "./ownership.ts";
+import { serviceCases } from "./services.ts";
+import { validationCases } from "./validation.ts";
+import { waitingCases } from "./waiting.ts";
 import { commandCases } from "./commands.ts";
 import { containmentCases } from "./containment.ts";
 import { deliveryCases } from "./delivery.ts";
@@ -11,6 +19,7 @@ import { retryCases } from "./retries.ts";
 
 /** The cases for every provider. Those that mostly wait come first, so that others can run meanwhile. */
 export const cases: readonly Case[] = [
+  ...lifetimeCases,
   ...containmentCases,
   ...outputCases,
   ...commandCases,
@@ -20,7 +29,14 @@ export const cases: readonly Case[] = [
   ...jobCases,
   ...fileCases,
   ...folderCases,
+  ...waitingCases,
+  ...validationCases,
+  ...creationCases,
+  ...lookupCases,
+  ...endingCases,
+  ...limitCases,
+  ...serviceCases,
+  ...ownershipCases,
+
 ];
 
-/** Those that break the wire below the driver, and so need an emulator. */
-export const emulatorCases: readonly Case[] = [];

@@ -2,8 +2,8 @@ import type { Capability } from "@sandport/core";
 import type { Backend } from "./backend.ts";
 import type { Trial } from "./trial.ts";
 
-/** A line of the contract's sections A and B, or "B" for the list at the head of that section. */
-export type Exception = "A1" | "A2" | "A3" | "B" | "B4" | "B5";
+/** A line of the contract's sections A and B, or the words at the head of one. */
+export type Exception = "A" | "A1" | "A2" | "A3" | "B" | "B4" | "B5";
 
 export interface CaseOptions {
   readonly needs?: readonly Capability[];
