@@ -15,7 +15,10 @@ function emulatorOf(t: Trial): EmulatorControls {
 /** Counts the emulator's requests from now on. */
 function watch(t: Trial): (operation: string) => number {
   const { length } = emulatorOf(t).requests;
-  return (operation) => emulatorOf(t).requests.slice(length).filter((seen) => seen.operation === operation).length;
+  return (operation) =>
+    emulatorOf(t)
+      .requests.slice(length)
+      .filter((seen) => seen.operation === operation).length;
 }
 
 /** Injects as the core's request sets out, so that no stray request of an earlier case takes the fault. */
@@ -48,18 +51,23 @@ export const emulatorCases: readonly Case[] = [
     expect(await runs.count()).toBe(1);
   }),
   ...([500, "drop-request"] as const).map((fault) =>
-    pin("D2", `on the wire: no library below resends a command after ${fault}`, { alone: true, except: ["B"] }, async (t) => {
-      const box = await t.box();
-      let failed = false;
-      t.wire.inject("start", ({ send }) => {
-        emulatorOf(t).inject(fault, { operation: "execute" });
-        const sending = send();
-        sending.catch(() => (failed = true));
-        return sending;
-      });
-      await sh(box, "true");
-      expect(failed, "the core saw the failure").toBe(true);
-    }),
+    pin(
+      "D2",
+      `on the wire: no library below resends a command after ${fault}`,
+      { alone: true, except: ["B"] },
+      async (t) => {
+        const box = await t.box();
+        let failed = false;
+        t.wire.inject("start", ({ send }) => {
+          emulatorOf(t).inject(fault, { operation: "execute" });
+          const sending = send();
+          sending.catch(() => (failed = true));
+          return sending;
+        });
+        await sh(box, "true");
+        expect(failed, "the core saw the failure").toBe(true);
+      },
+    ),
   ),
   ...[...LOSSES, 429 as const, 503 as const].map((fault) =>
     pin("D1", `on the wire: lookups are sent again after ${fault}`, { alone: true, except: ["A"] }, async (t) => {
@@ -77,7 +85,9 @@ export const emulatorCases: readonly Case[] = [
       injectAt(t, "create", fault, "create");
       const box = await t.provider().create();
       t.adopt(box.id);
-      const added = emulatorOf(t).sandboxIds().filter((id) => !before.includes(id));
+      const added = emulatorOf(t)
+        .sandboxIds()
+        .filter((id) => !before.includes(id));
       expect([added, t.wire.count("create")]).toEqual([[box.id], 1]);
     }),
   ),
@@ -87,13 +97,18 @@ export const emulatorCases: readonly Case[] = [
     await box.terminate();
     expect(await t.exists(box.id)).toBe(false);
   }),
-  pin("L11", "on the wire: a replaced machine is gone, and terminate still removes it", { except: ["B5"] }, async (t) => {
-    const provider = t.provider();
-    const box = await provider.create();
-    await emulatorOf(t).replace(box.id);
-    await failure(box.run("true"), "SANDBOX_GONE", { effect: "none" });
-    await failure(t.provider().connect(box.ref).files.write("a", "b"), "SANDBOX_GONE");
-    await box.terminate();
-    await until("it is removed", async () => !(await t.exists(box.id)));
-  }),
+  pin(
+    "L11",
+    "on the wire: a replaced machine is gone, and terminate still removes it",
+    { except: ["B5"] },
+    async (t) => {
+      const provider = t.provider();
+      const box = await provider.create();
+      await emulatorOf(t).replace(box.id);
+      await failure(box.run("true"), "SANDBOX_GONE", { effect: "none" });
+      await failure(t.provider().connect(box.ref).files.write("a", "b"), "SANDBOX_GONE");
+      await box.terminate();
+      await until("it is removed", async () => !(await t.exists(box.id)));
+    },
+  ),
 ];

@@ -1,5 +1,5 @@
-import type { ChannelRequest } from "@sandport/core/driver";
 import { SandboxError } from "@sandport/core";
+import type { ChannelRequest } from "@sandport/core/driver";
 import { expect } from "vitest";
 import { ALWAYS } from "../faults/wire.ts";
 import { type Case, pin } from "../suite/case.ts";
@@ -59,7 +59,11 @@ export const endingCases: readonly Case[] = [
   }),
   pin("L10", "an answer that sounds like gone counts only if a lookup agrees", { except: ["A2", "B"] }, async (t) => {
     const box = await t.box(IMPATIENT);
-    t.wire.inject("stat", () => Promise.reject(new SandboxError("SANDBOX_GONE", "Not found.", { effect: "none" })), ALWAYS);
+    t.wire.inject(
+      "stat",
+      () => Promise.reject(new SandboxError("SANDBOX_GONE", "Not found.", { effect: "none" })),
+      ALWAYS,
+    );
     await failure(box.files.stat("a"), "SANDBOX_UNREACHABLE");
     t.wire.mend();
     expect([await sh(box, "echo alive"), t.wire.count("delete")]).toEqual(["alive\n", 0]);
@@ -78,7 +82,8 @@ export const endingCases: readonly Case[] = [
     t.defer(() => channel?.close?.());
     t.wire.inject(
       "start resolve poll stat identify",
-      async (call) => (call.sandboxId === old.id ? channel?.run(call.input as ChannelRequest, call.signal) : call.send()),
+      async (call) =>
+        call.sandboxId === old.id ? channel?.run(call.input as ChannelRequest, call.signal) : call.send(),
       ALWAYS,
     );
     await failure(old.run(runs.mark), "SANDBOX_GONE", { effect: "none" });
@@ -138,21 +143,26 @@ export const endingCases: readonly Case[] = [
     expect([await other.exited, await sh(box, "cat mark")]).toEqual([0, "text"]);
   }),
 
-  pin("L14", "files and processes survive pauses, and calls meanwhile are SANDBOX_PAUSED", { needs: ["pause"] }, async (t) => {
-    const box = await t.provider().create({ files: { mark: "text" } });
-    const [hold, child] = [await gate(box), sleeper(box)];
-    const job = await box.start(`${child.command} & ${hold.wait}; cat mark`);
-    for (let round = 0; round < 2; round++) {
-      await box.pause();
-      expect(await box.info()).toMatchObject({ state: "paused" });
-      await failure(box.run("true"), "SANDBOX_PAUSED");
-      await failure(t.provider().connect(box.ref).files.read("mark"), "SANDBOX_PAUSED");
-      await box.resume();
-    }
-    await child.reaches(1);
-    await hold.open();
-    expect(await job.wait()).toMatchObject({ ok: true, stdout: "text" });
-  }),
+  pin(
+    "L14",
+    "files and processes survive pauses, and calls meanwhile are SANDBOX_PAUSED",
+    { needs: ["pause"] },
+    async (t) => {
+      const box = await t.provider().create({ files: { mark: "text" } });
+      const [hold, child] = [await gate(box), sleeper(box)];
+      const job = await box.start(`${child.command} & ${hold.wait}; cat mark`);
+      for (let round = 0; round < 2; round++) {
+        await box.pause();
+        expect(await box.info()).toMatchObject({ state: "paused" });
+        await failure(box.run("true"), "SANDBOX_PAUSED");
+        await failure(t.provider().connect(box.ref).files.read("mark"), "SANDBOX_PAUSED");
+        await box.resume();
+      }
+      await child.reaches(1);
+      await hold.open();
+      expect(await job.wait()).toMatchObject({ ok: true, stdout: "text" });
+    },
+  ),
   pin("L14", "get wakes nothing, a ref is replaced, and a name is resumed", { needs: ["pause"] }, async (t) => {
     const [provider, key] = [t.provider(), { name: t.unique() }];
     const { sandbox } = await provider.getOrCreate(key);

@@ -61,7 +61,10 @@ export const lookupCases: readonly Case[] = [
     const provider = t.provider();
     const first = await provider.getOrCreate({ ref: null });
     const { ref, id } = first.sandbox;
-    expect([first.created, await provider.getOrCreate({ ref })]).toMatchObject([true, { created: false, sandbox: { id } }]);
+    expect([first.created, await provider.getOrCreate({ ref })]).toMatchObject([
+      true,
+      { created: false, sandbox: { id } },
+    ]);
     await first.sandbox.terminate();
     const second = await provider.getOrCreate({ ref });
     expect([second.created, await sh(second.sandbox, "echo up")]).toEqual([true, "up\n"]);

@@ -22,12 +22,17 @@ async function startOwner(t: Trial): Promise<{ owner: Child<string[]>; owned: st
 }
 
 export const ownershipCases: readonly Case[] = [
-  pin("O1", "a sandbox ends with its owner, even on SIGKILL, only if asked to", { needs: ["endWithProcess"] }, async (t) => {
-    const { owner, owned, free } = await startOwner(t);
-    await owner.kill();
-    await until("the owned sandbox has ended", async () => !(await t.exists(owned)));
-    expect(await t.exists(free)).toBe(true);
-  }),
+  pin(
+    "O1",
+    "a sandbox ends with its owner, even on SIGKILL, only if asked to",
+    { needs: ["endWithProcess"] },
+    async (t) => {
+      const { owner, owned, free } = await startOwner(t);
+      await owner.kill();
+      await until("the owned sandbox has ended", async () => !(await t.exists(owned)));
+      expect(await t.exists(free)).toBe(true);
+    },
+  ),
   pin("O2", "a new process's sweep leaves a live owner's sandboxes alone", { needs: ["endWithProcess"] }, async (t) => {
     const box = await t.provider().create({ endWithProcess: true });
     const other = t.child<null, string>(null, async (provider, _, report) => {
@@ -69,13 +74,18 @@ export const ownershipCases: readonly Case[] = [
     await failure(first.run("true"), "SANDBOX_GONE");
   }),
 
-  pin("O6", "diagnostics shows a held sandbox and its last 50 lines, until terminate", { alone: true, except: ["B4"] }, async (t) => {
-    const workload = { command: "for n in $(seq 1 60); do echo line-$n.; done", waitFor: { log: "line-60." } };
-    const box = await t.provider().create({ workload });
-    const report = await diagnostics();
-    for (const text of [box.id, "running", "line-11.", "line-60."]) expect(report).toContain(text);
-    expect(report).not.toContain("line-10.");
-    await box.terminate();
-    expect(await diagnostics()).not.toContain(box.id);
-  }),
+  pin(
+    "O6",
+    "diagnostics shows a held sandbox and its last 50 lines, until terminate",
+    { alone: true, except: ["B4"] },
+    async (t) => {
+      const workload = { command: "for n in $(seq 1 60); do echo line-$n.; done", waitFor: { log: "line-60." } };
+      const box = await t.provider().create({ workload });
+      const report = await diagnostics();
+      for (const text of [box.id, "running", "line-11.", "line-60."]) expect(report).toContain(text);
+      expect(report).not.toContain("line-10.");
+      await box.terminate();
+      expect(await diagnostics()).not.toContain(box.id);
+    },
+  ),
 ];

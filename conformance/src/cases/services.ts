@@ -17,19 +17,24 @@ async function accepts(host: string, port: number): Promise<boolean> {
 }
 
 export const serviceCases: readonly Case[] = [
-  pin("P1", "two sandboxes serve one guest port on loopback, until each is terminated", { needs: ["ports"] }, async (t) => {
-    const start = (page: string) =>
-      createWithPorts(t.provider(), { ports: [8080], files: { page }, workload: { command: serve(8080) } });
-    const [a, b] = await Promise.all([start("a"), start("b")]);
-    const [atA, atB] = [await a.port(8080), await t.provider().connect(b.ref).port(8080)];
-    expect(atA).toEqual({ host: "127.0.0.1", port: atA.port, url: `http://127.0.0.1:${atA.port}` });
-    expect([await fetchText(atA.url, "/page"), await fetchText(atB.url, "/page")]).toEqual(["a", "b"]);
-    // A listener on every address would answer on this one too.
-    if (process.platform === "linux") expect(await accepts("127.0.0.2", atA.port)).toBe(false);
-    await a.terminate();
-    await until("its port is closed", async () => !(await accepts(atA.host, atA.port)));
-    expect(await fetchText(atB.url, "/page")).toBe("b");
-  }),
+  pin(
+    "P1",
+    "two sandboxes serve one guest port on loopback, until each is terminated",
+    { needs: ["ports"] },
+    async (t) => {
+      const start = (page: string) =>
+        createWithPorts(t.provider(), { ports: [8080], files: { page }, workload: { command: serve(8080) } });
+      const [a, b] = await Promise.all([start("a"), start("b")]);
+      const [atA, atB] = [await a.port(8080), await t.provider().connect(b.ref).port(8080)];
+      expect(atA).toEqual({ host: "127.0.0.1", port: atA.port, url: `http://127.0.0.1:${atA.port}` });
+      expect([await fetchText(atA.url, "/page"), await fetchText(atB.url, "/page")]).toEqual(["a", "b"]);
+      // A listener on every address would answer on this one too.
+      if (process.platform === "linux") expect(await accepts("127.0.0.2", atA.port)).toBe(false);
+      await a.terminate();
+      await until("its port is closed", async () => !(await accepts(atA.host, atA.port)));
+      expect(await fetchText(atB.url, "/page")).toBe("b");
+    },
+  ),
   pin("P1", "a port that was not declared is refused", { needs: ["ports"] }, async (t) => {
     expect((await failure((await t.box()).port(8080), "INVALID_INPUT")).message).toContain("ports");
   }),
@@ -67,29 +72,37 @@ export const serviceCases: readonly Case[] = [
     const provider = t.provider();
     const source = await provider.create();
     const beyond = provider.capabilities.image ? "/tmp/beyond" : "beyond";
-    await sh(source, `echo text >f; chmod 640 f; ln f hard; ln -s f soft; mkfifo pipe; mkdir empty; echo too >${beyond}`);
+    await sh(
+      source,
+      `echo text >f; chmod 640 f; ln f hard; ln -s f soft; mkfifo pipe; mkdir empty; echo too >${beyond}`,
+    );
     const snapshot = await t.snapshot(source);
     await source.terminate();
     const restored = await provider.create({ snapshot });
     const script = `[ -L soft ] && [ -d empty ] && stat -c %a f && cat hard soft ${beyond}`;
     expect(await sh(restored, script)).toBe("640\ntext\ntext\ntoo\n");
   }),
-  pin("P3", "restores are independent, keep the env, and have no jobs", { needs: ["snapshots"], except: ["B4"] }, async (t) => {
-    const provider = t.provider();
-    const workload = { command: "echo >>starts; echo up; sleep 600", waitFor: { log: "up" } };
-    const source = await provider.create({ env: { A: "kept" }, files: { f: "0" }, workload });
-    const child = sleeper(source);
-    await source.start(child.command);
-    await sh(source, "true");
-    const snapshot = await t.snapshot(source);
-    const [a, b] = await Promise.all([provider.create({ snapshot }), provider.create({ snapshot })]);
-    expect([await a.jobs(), new Set([source, a, b].map(({ generation }) => generation)).size]).toEqual([[], 3]);
-    await sh(a, "echo a >f");
-    expect(await sh(b, "cat f starts; echo $A")).toBe("0\nkept\n");
-    expect((await b.run("cat /proc/[0-9]*/cmdline")).stdout).not.toContain(child.command.replace(" ", "\0"));
-    expect(await sh(source, "cat f starts")).toBe(provider.traits.snapshotRestartsWorkload ? "0\n\n" : "0\n");
-    expect((await source.job("workload").poll()).end).toBeUndefined();
-  }),
+  pin(
+    "P3",
+    "restores are independent, keep the env, and have no jobs",
+    { needs: ["snapshots"], except: ["B4"] },
+    async (t) => {
+      const provider = t.provider();
+      const workload = { command: "echo >>starts; echo up; sleep 600", waitFor: { log: "up" } };
+      const source = await provider.create({ env: { A: "kept" }, files: { f: "0" }, workload });
+      const child = sleeper(source);
+      await source.start(child.command);
+      await sh(source, "true");
+      const snapshot = await t.snapshot(source);
+      const [a, b] = await Promise.all([provider.create({ snapshot }), provider.create({ snapshot })]);
+      expect([await a.jobs(), new Set([source, a, b].map(({ generation }) => generation)).size]).toEqual([[], 3]);
+      await sh(a, "echo a >f");
+      expect(await sh(b, "cat f starts; echo $A")).toBe("0\nkept\n");
+      expect((await b.run("cat /proc/[0-9]*/cmdline")).stdout).not.toContain(child.command.replace(" ", "\0"));
+      expect(await sh(source, "cat f starts")).toBe(provider.traits.snapshotRestartsWorkload ? "0\n\n" : "0\n");
+      expect((await source.job("workload").poll()).end).toBeUndefined();
+    },
+  ),
 
   pin("P4", "a snapshot is for its own provider, until it is deleted", { needs: ["snapshots"] }, async (t) => {
     const provider = t.provider();

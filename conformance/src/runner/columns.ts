@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { describe, test } from "vitest";
-import { cases, emulatorCases } from "../cases/index.ts";
+import { emulatorCases } from "../cases/emulated.ts";
+import { cases } from "../cases/index.ts";
 import type { Backend } from "../suite/backend.ts";
 import { type Case, isAmong } from "../suite/case.ts";
 import { registerCases } from "../suite/register.ts";
