@@ -7,6 +7,8 @@ import { notices } from "./scripts/build/notices.ts";
 /** Small, and needed by every call: bundled, they load faster. Every other library stays outside dist. */
 const BUNDLED = ["zod", "p-retry", "is-network-error"];
 const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+/** The watchdog is one string, with a copy of its own. */
+const IN_WATCHDOG = ["undici"];
 
 const shared: UserConfig = {
   platform: "node",
@@ -24,7 +26,7 @@ export default defineConfig([
     entry: { "*": "entries/**/*.ts" },
     format: "esm",
     dts: { eager: true },
-    plugins: [builtinRequire(EXTERNAL), commonjsTypes(), notices(BUNDLED)],
+    plugins: [builtinRequire(EXTERNAL), commonjsTypes(), notices([...BUNDLED, ...IN_WATCHDOG])],
   },
   {
     ...shared,

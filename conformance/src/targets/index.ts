@@ -1,7 +1,11 @@
 import type { Target } from "../runner/target.ts";
+import { dockerTargets } from "./docker.ts";
+import { microsandboxTargets } from "./microsandbox.ts";
 import { namespacesTargets } from "./namespaces.ts";
 
 /** Each family's columns, by the name of the test file that registers them. */
 export const families: Readonly<Record<string, readonly Target[]>> = {
   namespaces: namespacesTargets,
+  docker: dockerTargets,
+  microsandbox: microsandboxTargets,
 };

@@ -1,3 +1,5 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
 import type { HttpHandler } from "msw";
 import type { Msw } from "./load-msw.ts";
 
@@ -9,6 +11,8 @@ export interface Service<Options> {
   refusal(status: 429 | 500 | 503, operation: string): Response;
   /** The provider's options for an emulator at `url`. */
   options(url: string): Options;
+  /** Takes over a connection that asks for another protocol. No fault reaches it. */
+  upgrade?(incoming: IncomingMessage, socket: Duplex, head: Buffer): void;
   sandboxIds(): string[];
   replace(sandboxId: string): Promise<void>;
   /** Ends every sandbox. Called once, after the last connection has closed. */

@@ -80,6 +80,7 @@ export async function startEmulator<Options>(
   const server = createServer({ keepAliveTimeout: 0, noDelay: true }, (incoming, outgoing) => {
     serve(incoming, outgoing).catch(() => reset(outgoing));
   });
+  if (service.upgrade) server.on("upgrade", service.upgrade);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 

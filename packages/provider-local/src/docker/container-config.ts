@@ -1,6 +1,7 @@
 import type { SandboxSpec } from "@sandport/core/driver";
 import keeper from "../generated/docker-keeper.ts";
-import { type DockerRuntime, labels } from "./containers.ts";
+import type { Labels } from "../images/labels.ts";
+import type { DockerRuntime } from "./containers.ts";
 
 /** What package managers, `su` and servers' entrypoints need. Docker's default adds raw sockets, mknod and chroot. */
 const CAPABILITIES = [
@@ -17,7 +18,7 @@ const CAPABILITIES = [
 const PROCESS_LIMIT = 4096;
 
 /** The body of a create request. */
-export function containerConfig(spec: SandboxSpec, runtime: DockerRuntime, image: string, createdAt: Date): object {
+export function containerConfig(spec: SandboxSpec, runtime: DockerRuntime, image: string, labels: Labels): object {
   const memoryBytes = spec.memoryMb && Math.ceil(spec.memoryMb * 1024 * 1024);
   const byPort = <T>(value: T): Record<string, T> =>
     Object.fromEntries(spec.ports.map((port) => [`${port}/tcp`, value]));
@@ -30,14 +31,7 @@ export function containerConfig(spec: SandboxSpec, runtime: DockerRuntime, image
     StopSignal: "SIGCONT",
     StopTimeout: 0,
     ExposedPorts: byPort({}),
-    Labels: {
-      [labels.runtime]: runtime,
-      [labels.label]: spec.label,
-      [labels.createdAt]: createdAt.toISOString(),
-      [labels.expiresAt]: new Date(createdAt.getTime() + spec.ttlMs).toISOString(),
-      [labels.image]: image,
-      [labels.ports]: spec.ports.join(","),
-    },
+    Labels: labels,
     HostConfig: {
       Runtime: runtime === "gvisor" ? "runsc" : undefined,
       AutoRemove: true,

@@ -1,22 +1,11 @@
-import { SandboxError, type SandboxState } from "@sandport/core";
+import type { SandboxState } from "@sandport/core";
 import type { SandboxRecord } from "@sandport/core/driver";
 import * as z from "zod/mini";
+import { sandboxGone } from "../images/image.ts";
+import { type Labels, labelledRecord, labelMap, labels } from "../images/labels.ts";
 import type { Engine } from "./engine/engine.ts";
 
 export type DockerRuntime = "docker" | "gvisor";
-
-/** A stored format: a later one takes another prefix. */
-export const labels = {
-  runtime: "sandport.v1.runtime",
-  label: "sandport.v1.label",
-  createdAt: "sandport.v1.created-at",
-  expiresAt: "sandport.v1.expires-at",
-  image: "sandport.v1.image",
-  ports: "sandport.v1.ports",
-} as const;
-
-export const labelMap = z.nullish(z.record(z.string(), z.string()));
-type LabelMap = z.infer<typeof labelMap>;
 
 const container = z.object({
   Id: z.string(),
@@ -49,10 +38,6 @@ const states = new Map<string | undefined, SandboxState>([
 /** A sandbox's id is its container's, as `docker ps` shows it. */
 export function shortId(containerId: string): string {
   return containerId.slice(0, 12);
-}
-
-export function sandboxGone(id: string): SandboxError {
-  return new SandboxError("SANDBOX_GONE", `The container ${id} is gone.`, { effect: "none", sandboxId: id });
 }
 
 /** The containers that sandport made with one runtime. No other is ever seen through it. */
@@ -98,43 +83,12 @@ export class Containers {
       if (!(await reached())) throw error;
     }
   }
-
-  async remove(found: Container, signal: AbortSignal): Promise<void> {
-    const id = shortId(found.Id);
-    // A paused runsc takes no signal, and the engine would wait ten seconds before it used force.
-    if (this.runtime === "gvisor" && found.State.Status === "paused") {
-      await this.setPaused(id, false, signal).catch(() => {});
-    }
-    const path = `/containers/${id}`;
-    const { status } = await this.engine.call(
-      { operation: "delete", method: "DELETE", path, query: { force: "1", v: "1" }, accept: [404, 409] },
-      signal,
-    );
-    if (status !== 409) return;
-    // A removal is under way. The name is not free until it is over.
-    await this.engine.call(
-      { operation: "wait", method: "POST", path: `${path}/wait`, query: { condition: "removed" }, accept: [404] },
-      signal,
-    );
-  }
 }
 
 export function recordOf({ Id, State, Config }: Container): SandboxRecord {
   return record(Id, State.Status, Config.Labels);
 }
 
-function record(containerId: string, status: string | undefined, stored: LabelMap): SandboxRecord {
-  const date = (key: string): Date | undefined => {
-    const time = Date.parse(stored?.[key] ?? "");
-    return Number.isNaN(time) ? undefined : new Date(time);
-  };
-  return {
-    id: shortId(containerId),
-    state: states.get(status) ?? "unknown",
-    label: stored?.[labels.label],
-    createdAt: date(labels.createdAt),
-    expiresAt: date(labels.expiresAt),
-    image: stored?.[labels.image],
-    ports: stored?.[labels.ports]?.match(/\d+/g)?.map(Number) ?? [],
-  };
+function record(containerId: string, status: string | undefined, stored: Labels | null | undefined): SandboxRecord {
+  return labelledRecord(shortId(containerId), states.get(status) ?? "unknown", stored ?? {});
 }

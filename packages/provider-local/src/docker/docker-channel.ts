@@ -2,7 +2,7 @@ import { SandboxError } from "@sandport/core";
 import type { Channel } from "@sandport/core/driver";
 import { amend, asSandboxError, pause } from "@sandport/core/internal";
 import * as z from "zod/mini";
-import enter from "../generated/docker-enter.ts";
+import enter from "../generated/image-enter.ts";
 import { type ShellStream, shellChannel } from "../shells/shell-channel.ts";
 import { type Containers, recordOf } from "./containers.ts";
 import { AttachedStream } from "./engine/attached-stream.ts";

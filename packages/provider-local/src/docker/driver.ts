@@ -1,25 +1,21 @@
 import { type Capability, SandboxError } from "@sandport/core";
 import type { Driver, DriverContext, SandboxRecord, SandboxSpec } from "@sandport/core/driver";
-import { invalidInput, messageOf, unsupported } from "@sandport/core/internal";
+import { amend, invalidInput, messageOf, unsupported } from "@sandport/core/internal";
 import * as z from "zod/mini";
+import { DEFAULT_IMAGE, inImageWorkdir, parseReference, sandboxGone } from "../images/image.ts";
+import { isOverdue, labelledRecord, labelsFor } from "../images/labels.ts";
 import { containerConfig } from "./container-config.ts";
-import { Containers, type DockerRuntime, recordOf, sandboxGone, shortId } from "./containers.ts";
+import { Containers, type DockerRuntime, recordOf, shortId } from "./containers.ts";
 import { dockerChannel } from "./docker-channel.ts";
 import type { EngineAddress } from "./engine/address.ts";
 import { Engine } from "./engine/engine.ts";
 import { refused } from "./engine/errors.ts";
 import { checkEngineFits } from "./engine-fit.ts";
-import { imageCommand, inspectImage } from "./images/image.ts";
+import { imageCommand, inspectImage } from "./images/inspect.ts";
 import { pullImage } from "./images/pull.ts";
-import { parseReference } from "./images/reference.ts";
-import {
-  commitSnapshot,
-  deleteSnapshot,
-  releaseSnapshot,
-  snapshotImage,
-  snapshotNotFound,
-} from "./images/snapshots.ts";
-import { isOverdue, startEngineTimer } from "./lifetime.ts";
+import { commitSnapshot, deleteSnapshot, snapshotImage, snapshotNotFound } from "./images/snapshots.ts";
+import { startEngineTimer } from "./lifetime.ts";
+import { removeSandbox } from "./removal.ts";
 
 export interface DockerSettings {
   readonly runtime: DockerRuntime;
@@ -29,12 +25,11 @@ export interface DockerSettings {
   address(): Promise<EngineAddress>;
 }
 
-const DEFAULT_IMAGE = "debian:stable-slim";
 const CAPABILITIES: Capability[] = ["image", "resources", "egress", "ports", "mounts", "pause", "list"];
 
 export function dockerDriver(settings: DockerSettings, context: DriverContext): Driver {
   const { runtime } = settings;
-  const engine = new Engine(settings.address, context.emit);
+  const engine = new Engine(settings.address);
   const containers = new Containers(engine, runtime);
   const startingTimers = new Map<string, Promise<unknown>>();
   const commits = new Map<string, Promise<unknown>>();
@@ -45,17 +40,10 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
   const warn = (operation: string, sandboxId: string, message: string): void =>
     context.emit({ type: "warning", operation, sandboxId, message });
 
-  async function remove(id: string, signal: AbortSignal): Promise<void> {
-    const container = await containers.inspect(id, signal);
-    if (!container) return;
-    await containers.remove(container, signal);
-    await releaseSnapshot(engine, container, signal);
-  }
-
   /** No timer runs in a container that was never started, so whoever meets one past its time removes it. */
   async function unlessOverdue(record: SandboxRecord, signal: AbortSignal): Promise<SandboxRecord | undefined> {
     if (!isOverdue(record)) return record;
-    await remove(record.id, signal);
+    await removeSandbox(containers, record.id, signal);
     return undefined;
   }
 
@@ -100,20 +88,23 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
     },
 
     async create(spec, signal) {
-      const [image, createdAt] = [imageOf(spec), new Date()];
+      const image = imageOf(spec);
+      const stored = labelsFor(spec, runtime, image);
       const reply = await engine.call(
         {
           operation: "create",
           method: "POST",
           path: "/containers/create",
           query: { name: `sandport-${runtime}-${spec.nameKey ?? spec.token}` },
-          body: containerConfig(spec, runtime, image, createdAt),
+          body: containerConfig(spec, runtime, image, stored),
+          // Only a relay that sent this very request twice can have taken a token's name.
+          accept: spec.nameKey ? [] : [409],
         },
         signal,
       );
+      if (reply.status === 409) throw amend(refused({ operation: "create", ...reply }), { effect: "unknown" });
       const id = shortId(reply.json(z.object({ Id: z.hex().check(z.length(64)) })).Id);
-      const expiresAt = new Date(createdAt.getTime() + spec.ttlMs);
-      return { id, state: "starting", label: spec.label, createdAt, expiresAt, image, ports: spec.ports };
+      return labelledRecord(id, "starting", stored);
     },
 
     async boot(id, signal) {
@@ -137,15 +128,12 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
       return record?.state === "paused" && commits.has(id) ? { ...record, state: "running" } : record;
     },
     find: ({ nameKey }, signal) => list(nameKey ? { name: [nameKey] } : {}, signal),
-    delete: remove,
+    delete: (id, signal) => removeSandbox(containers, id, signal),
     channel: (id) => dockerChannel(containers, id, () => commits.get(id)),
 
     async entrypoint(id, signal) {
       const { Image, Config } = await containers.require(id, signal);
-      const command = await imageCommand(engine, Image, signal);
-      const startsInRoot = (Config.WorkingDir || "/") === "/";
-      // Commands then start in a folder of our choice, which the image's own program does not expect.
-      return startsInRoot && command.length > 0 ? ["/bin/sh", "-c", 'cd / && exec "$@"', "sh", ...command] : command;
+      return inImageWorkdir(await imageCommand(engine, Image, signal), Config.WorkingDir);
     },
 
     async port(id, guestPort, signal) {

@@ -17,7 +17,7 @@ const engineInfo = z.object({
 export async function checkEngineFits(
   engine: Engine,
   runtime: DockerRuntime,
-  { cpus, memoryMb, mounts, ports }: SandboxSpec,
+  { cpus, memoryMb, mounts, ports }: Pick<SandboxSpec, "cpus" | "memoryMb" | "mounts" | "ports">,
   signal: AbortSignal,
 ): Promise<void> {
   const address = await engine.address();

@@ -30,7 +30,3 @@ export async function startEngineTimer(engine: Engine, sandbox: SandboxRecord, s
     hangUp.abort();
   }
 }
-
-export function isOverdue({ expiresAt }: SandboxRecord): boolean {
-  return expiresAt !== undefined && expiresAt.getTime() <= Date.now();
-}

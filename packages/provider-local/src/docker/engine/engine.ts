@@ -1,5 +1,4 @@
 import type { Socket } from "node:net";
-import type { DriverContext } from "@sandport/core/driver";
 import { abortedError } from "@sandport/core/internal";
 import type { Dispatcher } from "undici";
 import * as z from "zod/mini";
@@ -9,7 +8,7 @@ import { openPool } from "./connection.ts";
 import { connectionLost, refused, unavailable, unreadable } from "./errors.ts";
 
 export interface EngineRequest {
-  /** For events and errors. */
+  /** For errors. */
   readonly operation: string;
   readonly method: "GET" | "POST" | "DELETE";
   readonly path: string;
@@ -45,13 +44,11 @@ const errorBody = z.object({ message: z.string() });
 /** A client for the Engine API. It sends each request once. */
 export class Engine {
   readonly address: () => Promise<EngineAddress>;
-  readonly #emit: DriverContext["emit"];
   #pool: Promise<Dispatcher> | undefined;
   #kind: EngineKind | undefined;
 
-  constructor(address: () => Promise<EngineAddress>, emit: DriverContext["emit"]) {
+  constructor(address: () => Promise<EngineAddress>) {
     this.address = address;
-    this.#emit = emit;
   }
 
   async kind(signal: AbortSignal): Promise<EngineKind> {
@@ -86,7 +83,6 @@ export class Engine {
     const { operation } = request;
     const options = { ...(await this.#options(request, signal)), upgrade: "tcp" };
     const pool = await this.#open();
-    const done = this.#track(operation);
     let abort = (): void => {};
     return new Promise<Socket>((resolve, reject) => {
       let status = 0;
@@ -108,10 +104,7 @@ export class Engine {
         onResponseEnd: () => reject(refused({ operation, status, words: wordsOf(text) })),
         onResponseError: (_controller, error) => reject(connectionLost(operation, error)),
       });
-    }).finally(() => {
-      signal.removeEventListener("abort", abort);
-      done();
-    });
+    }).finally(() => signal.removeEventListener("abort", abort));
   }
 
   /** Requests under way finish. A later one connects again. */
@@ -166,13 +159,10 @@ export class Engine {
     signal: AbortSignal,
   ): Promise<Dispatcher.ResponseData> {
     const pool = await this.#open();
-    const done = this.#track(operation);
     try {
       return await pool.request({ ...options, signal });
     } catch (error) {
       throw connectionLost(operation, error);
-    } finally {
-      done();
     }
   }
 
@@ -184,12 +174,6 @@ export class Engine {
       throw refused({ operation, status, words, retryAfterMs: Number(headers["retry-after"]) * 1000 || undefined });
     }
     return { status, words, json: (schema) => decode(operation, schema, text) };
-  }
-
-  #track(operation: string): () => void {
-    const began = performance.now();
-    const message = `Docker engine: ${operation}.`;
-    return () => this.#emit({ type: "request", operation, message, durationMs: performance.now() - began });
   }
 }
 

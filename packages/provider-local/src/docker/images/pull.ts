@@ -1,9 +1,9 @@
 import { SandboxError } from "@sandport/core";
 import type { DriverContext } from "@sandport/core/driver";
 import * as z from "zod/mini";
+import { parseReference } from "../../images/image.ts";
 import type { Engine } from "../engine/engine.ts";
 import { registryCredentials } from "./credentials.ts";
-import { parseReference } from "./reference.ts";
 
 const PROGRESS_EVERY_MS = 500;
 

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { SandboxError } from "@sandport/core";
-import { type Container, labels } from "../containers.ts";
+import { labels } from "../../images/labels.ts";
+import type { Container } from "../containers.ts";
 import type { Engine } from "../engine/engine.ts";
-import { ENTRYPOINT_LABEL, imageCommand, inspectImage } from "./image.ts";
+import { ENTRYPOINT_LABEL, imageCommand, inspectImage } from "./inspect.ts";
 
 const REPOSITORY = "sandport-snapshot";
 const SNAPSHOT_ID = /^[0-9a-f]{32}$/;

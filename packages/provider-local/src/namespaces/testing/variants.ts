@@ -1,8 +1,7 @@
 // For tests: the choices that `local()` makes by itself.
 import { execFileSync } from "node:child_process";
 import type { ProviderOptions } from "@sandport/core";
-import { defineProvider } from "@sandport/core/driver";
-import { namespacesDriver } from "../driver.ts";
+import { namespacesProvider } from "../../providers.ts";
 import { findProgram } from "../launch/host-programs.ts";
 import type { LauncherName } from "../launch/launcher.ts";
 
@@ -13,7 +12,7 @@ export interface Variant {
 }
 
 export function namespacesVariant({ home, launcher, shell, ...common }: Variant & ProviderOptions & { home: string }) {
-  return defineProvider(() => namespacesDriver({ home, launcher, programs: programsFor(shell) }), common);
+  return namespacesProvider({ home, launcher, programs: programsFor(shell) }, common);
 }
 
 /** The program that this machine lacks for a variant, if any. */

@@ -1,4 +1,7 @@
+import { SandboxError } from "@sandport/core";
 import { invalidInput } from "@sandport/core/internal";
+
+export const DEFAULT_IMAGE = "debian:stable-slim";
 
 export interface ImageReference {
   /** A host, with any port. */
@@ -15,4 +18,14 @@ export function parseReference(image: string): ImageReference {
   const parts = image.length <= 512 ? REFERENCE.exec(image)?.groups : undefined;
   if (!parts) throw invalidInput('options.image must be an image reference in lower case, such as "python:3.13-slim".');
   return { registry: parts.registry ?? "docker.io", full: parts.version ? image : `${image}:latest` };
+}
+
+/** With no WORKDIR, commands start in a folder of enter.sh's choice, which the image's own program does not expect. */
+export function inImageWorkdir(command: readonly string[], workdir: string | null | undefined): readonly string[] {
+  const startsInRoot = (workdir || "/") === "/";
+  return startsInRoot && command.length > 0 ? ["/bin/sh", "-c", 'cd / && exec "$@"', "sh", ...command] : command;
+}
+
+export function sandboxGone(id: string): SandboxError {
+  return new SandboxError("SANDBOX_GONE", `The sandbox ${id} is gone.`, { effect: "none", sandboxId: id });
 }

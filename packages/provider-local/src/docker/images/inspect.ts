@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { labelMap } from "../../images/labels.ts";
 import { parseJson } from "../../parse-json.ts";
-import { labelMap } from "../containers.ts";
 import type { Engine } from "../engine/engine.ts";
 
 /** On a snapshot, whose own entrypoint is the keeper: that of the image which it came from, as JSON. */

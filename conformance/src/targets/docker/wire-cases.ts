@@ -1,0 +1,111 @@
+// Faults on the socket between the driver and a real engine.
+import { randomUUID } from "node:crypto";
+import type { ProviderOptions } from "@sandport/core";
+import { controlsOf, FAULTS } from "@sandport/emulators/internal";
+import { expect } from "vitest";
+import type { AnyProvider } from "../../suite/backend.ts";
+import { pin } from "../../suite/case.ts";
+import { failure, sh, until } from "../../suite/checks.ts";
+import type { Trial } from "../../suite/trial.ts";
+import { gate, tally } from "../../suite/witnesses.ts";
+import { type DockerBackend, scopedProvider } from "./backend.ts";
+import { type EngineRelay, startEngineRelay } from "./engine-relay.ts";
+
+async function relayed(
+  t: Trial<DockerBackend>,
+  options: ProviderOptions = {},
+): Promise<{ relay: EngineRelay; provider: AnyProvider; sent(operation: string): number }> {
+  const relay = await startEngineRelay(t.backend.engine.host);
+  t.defer(() => relay.close());
+  return {
+    relay,
+    provider: scopedProvider(t, { ...relay.options, ...options }),
+    sent: (operation) => relay.requests.filter((request) => request.operation === operation).length,
+  };
+}
+
+/** After these the engine has made nothing, and the caller cannot know that. */
+const unheard: readonly unknown[] = ["drop-request", "hang", 500, 503];
+
+export const wireCases = [
+  ...FAULTS.filter((fault) => fault !== "hang").map((fault) =>
+    pin<DockerBackend>(
+      "D2",
+      `one container lives its whole life with ${fault} on each of the engine's calls`,
+      async (t) => {
+        const { relay, provider, sent } = await relayed(t);
+        const { engine } = t.backend;
+        const hit = async <T>(operations: string[], call: () => Promise<T>): Promise<T> => {
+          const before = operations.map(sent);
+          for (const operation of operations) relay.inject(fault, { operation });
+          const result = await call();
+          await controlsOf(relay).settle();
+          for (const [index, operation] of operations.entries())
+            expect(sent(operation)).toBeGreaterThan(before[index] ?? 0);
+          return result;
+        };
+
+        const steps = ["start", "exec", ...(unheard.includes(fault) ? [] : ["create"])];
+        const box = await hit(steps, () => provider.create());
+        expect(sent("create")).toBe(fault === 429 ? 2 : 1);
+        expect(await hit(["list"], () => provider.list())).toMatchObject([{ id: box.id, state: "running" }]);
+        await hit(["pause"], () => box.pause());
+        expect(await hit(["get"], () => box.info())).toMatchObject({ state: "paused" });
+        await hit(["resume"], () => box.resume());
+        expect(await sh(box, "echo alive")).toBe("alive\n");
+        await hit(["delete"], () => box.terminate());
+        expect(await engine.has(box.id)).toBe(false);
+      },
+    ),
+  ),
+
+  pin<DockerBackend>("L3", "a create that the engine may have heard is never sent again", async (t) => {
+    const { relay, provider, sent } = await relayed(t, { budgets: { readyMs: 1000 } });
+    for (const fault of ["drop-request", "hang", 500, 503] as const) {
+      const before = sent("create");
+      relay.inject(fault, { operation: "create" });
+      await failure(provider.create(), "OUTCOME_UNKNOWN");
+      await until("the relay has the request", () => sent("create") > before);
+      expect(sent("create")).toBe(before + 1);
+    }
+  }),
+
+  pin<DockerBackend>("D1", "a read or a delete that hangs is sent again", async (t) => {
+    const { relay, provider } = await relayed(t);
+    const { id } = await provider.create();
+    const hasty = scopedProvider(t, { ...relay.options, scope: randomUUID(), budgets: { requestMs: 1500 } });
+    relay.inject("hang", { operation: "list" });
+    expect(await hasty.list()).toEqual([]);
+    relay.inject("hang", { operation: "delete" });
+    await hasty.terminate(id);
+    expect(await t.backend.engine.has(id)).toBe(false);
+  }),
+
+  pin<DockerBackend>("D3", "a command runs once when its attached connection drops, and needs no exec", async (t) => {
+    const { relay, provider, sent } = await relayed(t);
+    const direct = await t.box();
+    const box = provider.connect(direct.ref);
+    const [{ mark, count }, held] = [tally(direct), await gate(direct)];
+    const result = box.run(`${mark}; ${held.wait}; echo whole; exit 3`);
+    await until("it has started", count);
+    relay.dropAttached();
+    await held.open();
+    expect(await result).toMatchObject({ stdout: "whole\n", exitCode: 3 });
+    expect(await count()).toBe(1);
+
+    const before = sent("exec");
+    for (let round = 0; round < 20; round++) await sh(box, "true");
+    expect(sent("exec") - before).toBeLessThanOrEqual(2);
+  }),
+
+  pin<DockerBackend>("P3", "a snapshot whose reply is lost is found, not made again", async (t) => {
+    const { relay, provider, sent } = await relayed(t);
+    const box = await provider.create({ files: { note: "kept" } });
+    relay.inject("drop-reply", { operation: "snapshot" });
+    const snapshot = await box.snapshot();
+    t.defer(() => provider.deleteSnapshot(snapshot));
+    await using restored = await provider.create({ snapshot });
+    expect(await restored.files.readText("note")).toBe("kept");
+    expect(sent("snapshot")).toBe(1);
+  }),
+];
