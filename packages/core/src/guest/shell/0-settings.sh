@@ -2,7 +2,7 @@
 # Loading it again forgets what an earlier call had learnt.
 
 sp_home=${sp_home:?}
-sp_entered=''
+sp_entered='' sp_caller='' sp_keeper='' sp_ticker=''
 
 # From the generation's identity, which init writes.
 sp_minted_for='' sp_label='' sp_launched='' sp_workdir='' sp_tag_prefix='' sp_default_home='' sp_default_tmp=''

@@ -8,8 +8,7 @@ sp_ring() {
 # sp_with_bell FUNCTION ARGUMENT...: runs it with this shell's bell on descriptor 9.
 sp_with_bell() {
   sp_ensure_helpers || return
-  sp_inspect self
-  sp_caller=$sp_pid
+  [ -n "$sp_caller" ] || { sp_inspect self && sp_caller=$sp_pid; }
   if [ -p "$sp_state/bells/$sp_caller" ] || sp_make_bell || { sp_spend_reserve && sp_make_bell; }; then
     "$@" 9<>"$sp_state/bells/$sp_caller"
   else

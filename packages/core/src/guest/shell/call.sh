@@ -30,7 +30,7 @@ sp_fail() {
 # sp_send_range FILE OFFSET LENGTH
 sp_send_range() {
   if [ -n "$sp_dd_counts_bytes" ]; then
-    dd bs=262144 iflag=skip_bytes,count_bytes skip="$2" count="$3" status=none <"$1"
+    LC_ALL=C dd bs=262144 iflag=skip_bytes,count_bytes skip="$2" count="$3" status=none <"$1"
   else
     { dd bs=1 skip="$2" count=0 2>/dev/null && head -c "$3"; } <"$1"
   fi

@@ -26,8 +26,8 @@ sp_replace() {
   shift 2
   if [ -e "$sp_path" ]; then
     [ ! -d "$sp_path" ] || sp_abort EISDIR
-    [ -f "$sp_path" ] || sp_abort EINVAL
-    if sp_is_mounted "$sp_path"; then
+    [ -f "$sp_path" ] || [ -c "$sp_path" ] || sp_abort EINVAL
+    if [ -c "$sp_path" ] || sp_is_mounted "$sp_path"; then
       "$@" >"$sp_path" || exit
       return
     fi

@@ -19,9 +19,11 @@ sp_stand_for() {
   sp_find_holder "$1" && [ "$sp_holder" = "$sp_candidate" ]
 }
 
-# Leaves the keeper in sp_holder.
+# Sets sp_keeper to its pid. Each helper holds a pipe open, which is quicker to check than the role's log.
 sp_helpers_live() {
-  sp_find_holder ticker && sp_find_holder keeper
+  # shellcheck disable=SC3013 # dash, busybox and bash all have -ef.
+  [ "/proc/$sp_keeper/fd/7" -ef "$sp_state/queue.$sp_keeper" ] && [ "/proc/$sp_ticker/fd/7" -ef "$sp_state/silence" ] && return
+  sp_find_holder ticker && sp_ticker=${sp_holder%:*} && sp_find_holder keeper && sp_keeper=${sp_holder%:*}
 }
 
 sp_ensure_helpers() {
@@ -76,7 +78,7 @@ sp_run_helpers() {
 
 sp_run_ticker() {
   sp_stand_for ticker || return
-  exec >/dev/null
+  exec >/dev/null 7<>"$sp_state/silence"
   trap '' TERM HUP
   # dash cannot wait without a fork, and bash can.
   while [ -s "$sp_state/identity" ]; do

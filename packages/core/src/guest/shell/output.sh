@@ -76,10 +76,21 @@ sp_send_stream() {
     length=$((end - from < $5 ? end - from : $5))
     sp_room=$((sp_room - length))
     sp_frame "$1" "$from" "$size"
+    if [ "$sp_complete$sp_held_open $length" = "1 $size" ] && sp_send_short "$sp_log.$1.0" "$size"; then return; fi
     sp_send_range "$sp_log.$1.$start" $((from - start)) "$length"
     return
   done
   sp_frame "$1" "$size" "$size"
+}
+
+# sp_send_short FILE SIZE: saves a fork on short text. `read` drops NUL, which the length then gives away.
+sp_send_short() {
+  local line text=''
+  [ "$2" -le 512 ] || return
+  while IFS='' read -r line; do text="$text$line
+"; done <"$1"
+  text=$text$line
+  [ "${#text}" = "$2" ] && printf %s "$text"
 }
 
 # sp_renew_lease HUNDREDTHS. Written in place, since truncating a file makes some file systems flush it.

@@ -39,13 +39,14 @@ sp_pump() {
 # sp_copy PREFIX START: copies up to 512 reads, adds to the caller's `size`, and succeeds at the end of the stream.
 # dd is the one tool everywhere that writes what it reads at once and can also stop.
 sp_copy() {
-  local first second _ reads=0 bytes=''
+  local first second _ reads='' bytes='' label='' position=0
   sp_copy_failed=''
   {
-    LC_ALL=C dd bs=65536 count=512 <&5 5<&- >>"$1.$2" &
+    LC_ALL=C dd bs=65536 count=512 <&5 >&6 &
     echo "$! copier" >&2
     wait "$!" || sp_copy_failed=1
-  } 5<&0 2>"$1.copy" || sp_copy_failed=1
+    read -r label position </proc/self/fdinfo/6
+  } 5<&0 6>>"$1.$2" 2>"$1.copy"
   while read -r first second _; do
     case $second in
     records) reads=$((${first%+*} + ${first#*+})) ;;
@@ -54,10 +55,13 @@ sp_copy() {
   done <"$1.copy"
   if [ -n "$bytes" ]; then
     size=$((size + bytes))
+  elif [ "$label" = pos: ] && [ "$position" != 0 ]; then
+    size=$position
   elif [ -s "$1.$2" ]; then
     size=$(($(wc -c <"$1.$2")))
   fi
-  [ -z "$sp_copy_failed" ] && [ "$reads" -lt 512 ] && [ -s "$1.copy" ]
+  [ -n "$reads" ] || sp_copy_failed=1
+  [ -z "$sp_copy_failed" ] && [ "$reads" -lt 512 ]
 }
 
 # sp_close_if_drained STREAM PUMP. The command has ended but a process that it left holds the pipe open. All that the
@@ -83,5 +87,5 @@ sp_close_if_drained() {
   fi
   unset "sp_undrained_$1_$sp_run"
   sp_measure "$1"
-  sp_record closed "$1" "$sp_size"
+  sp_record closed "$1" "$sp_size" held
 }

@@ -5,7 +5,7 @@
 #   running TIME TIMEOUT LEASE                 it won the verdict
 #   exit CODE TIME | stop REASON TIME          the first of these is the ending
 #   sweep, cleaned SIGNALS ENDED SURVIVORS     its processes are to be ended; they have been
-#   closed STREAM SIZE                         all of a stream that belongs to the result is on disk
+#   closed STREAM SIZE [held]                  all of a stream that belongs to the result is on disk
 #   broken, released                           a pump died; the output has been dropped
 
 sp_use_run() {
@@ -21,7 +21,7 @@ sp_read_run() {
   local word a b c d
   sp_status='' sp_exit_code=- sp_began='' sp_ended_at='' sp_receipt='' sp_sweeping='' sp_released=''
   sp_out_size='' sp_err_size='' sp_complete='' sp_leftovers='' sp_bell='' sp_leader='' sp_broken=''
-  sp_out_pump='' sp_err_pump=''
+  sp_out_pump='' sp_err_pump='' sp_held_open=''
   while read -r word a b c d; do
     case $word in
     pump) if [ "$a" = out ]; then sp_out_pump=$b; else sp_err_pump=$b; fi ;;
@@ -35,7 +35,10 @@ sp_read_run() {
     stop) [ -n "$sp_status" ] || sp_status=$a sp_ended_at=$b sp_sweeping=1 ;;
     sweep) sp_sweeping=1 ;;
     cleaned) sp_sweeping='' sp_receipt=${sp_receipt:-$a $b $c} ;;
-    closed) if [ "$a" = out ]; then sp_out_size=${sp_out_size:-$b}; else sp_err_size=${sp_err_size:-$b}; fi ;;
+    closed)
+      if [ "$a" = out ]; then sp_out_size=${sp_out_size:-$b}; else sp_err_size=${sp_err_size:-$b}; fi
+      sp_held_open=$sp_held_open$c
+      ;;
     broken) [ -n "$sp_complete" ] || sp_broken=1 ;;
     released) sp_released=1 ;;
     esac

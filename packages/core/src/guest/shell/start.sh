@@ -16,7 +16,7 @@ $text"
       printf %s "$text" >"$sp_state/$spec" || spec=''
     fi
     if [ -n "$spec" ]; then
-      echo "$spec" 1<>"$sp_state/queue.${sp_holder%:*}"
+      echo "$spec" 1<>"$sp_state/queue.$sp_keeper"
       # shellcheck disable=SC2086 # A list of ids. The job is starting meanwhile.
       sp_op_release $released
       sp_wait_until "$patience" sp_has_verdict "$job" "$attempt"

@@ -14,6 +14,7 @@ sp_open_stdin() {
 }
 
 sp_feed() {
+  sp_caller=''
   sp_with_bell sp_wait_until 999999999999 sp_feed_writes
 }
 

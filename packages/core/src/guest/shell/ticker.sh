@@ -2,7 +2,7 @@
 
 sp_tick() {
   local _
-  exec 8<"$sp_state/journal" 7<>"$sp_state/silence"
+  exec 8<"$sp_state/journal"
   sp_inspect self
   sp_guest_session=$sp_session sp_live=' ' sp_round=0 sp_resumed=0
   # shellcheck disable=SC3045 # A shell without -t says so.
