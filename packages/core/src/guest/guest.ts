@@ -35,6 +35,8 @@ export interface GuestSetup {
   readonly expiresAt: Date;
   /** False when files or a workload are still to come. */
   readonly ready: boolean;
+  /** The sandbox's generation before a snapshot restarted its machine. It gives way, as if it had been restored. */
+  readonly supersedes?: string | undefined;
 }
 
 export interface GuestIdentity {

@@ -70,6 +70,7 @@ async function init(
     Number(setup.ready && fits),
     launched,
     fits ? environment : "",
+    setup.supersedes ?? "",
   ];
   const identity = await probe.send({ operation: "init", args, loader, parse: parseIdentity }, signal);
   if (typeof identity === "string") {

@@ -10,6 +10,7 @@ import { probe } from "./probe.ts";
 import { sendCreate, undoCreate } from "./send-create.ts";
 import { unreachableError } from "./state-errors.ts";
 import { launchWorkload, resolveWorkload } from "./workload.ts";
+import { noteWorkload } from "./workload-record.ts";
 
 /** Another create won the name. Nothing of this one is left. */
 export class NameTaken extends Error {}
@@ -95,6 +96,7 @@ async function furnish(backend: Backend, address: SandboxAddress, plan: CreatePl
     if (Object.keys(files).length > 0) await createFiles(guest.files).writeMany(files, { signal });
     const workload = await resolveWorkload(backend, address.id, plan);
     if (workload) {
+      if (backend.traits.snapshotRestartsWorkload) await noteWorkload(backend, address, workload, signal);
       effect = "applied";
       await launchWorkload(backend, address, workload, signal);
     }

@@ -33,6 +33,8 @@ export async function getOrCreateByRef(
   const record = saved && (await backend.get(saved.id, plan.signal));
   const finding = record && (await settled(backend, record, plan, saved.generation));
   if (saved && finding?.is === "answering") return { found: saved, created: false };
+  // Its silence may be that of the whole API, in which case this throws.
+  if (record && finding?.is === "unreachable") await backend.get(record.id, plan.signal);
   return { found: await createSandbox(backend, plan), created: true };
 }
 

@@ -43,14 +43,14 @@ export function probe<T>(
   );
 }
 
-/** A channel's word that the sandbox is gone counts only if a lookup agrees. */
+/** A guest's word that the sandbox is gone counts only if a lookup agrees. The shell guest has looked already. */
 async function confirmed(
   backend: Backend,
   id: string,
   error: SandboxError,
   signal: AbortSignal | undefined,
 ): Promise<SandboxError> {
-  if (error.code !== "SANDBOX_GONE" || backend.driver.bootsOnCall) return error;
+  if (error.code !== "SANDBOX_GONE" || backend.driver.bootsOnCall || backend.driver.channel) return error;
   const state = await backend.stateOf(id, signal);
   return state === "terminated" ? goneError(id, error.cause) : unreachableError(id, "does not answer.", error.cause);
 }

@@ -1,10 +1,6 @@
 import { asSandboxError, SandboxError } from "../errors/sandbox-error.ts";
-import type { GuestIdentity } from "../guest/guest.ts";
 import type { Backend } from "../provider/backend.ts";
-import { decodeSnapshotRef, encodeSnapshotRef, type SandboxAddress, snapshotId } from "../sandbox/ref.ts";
-import { initGuest } from "./create.ts";
-import { newToken } from "./label.ts";
-import { launchWorkload } from "./workload.ts";
+import { decodeSnapshotRef, encodeSnapshotRef, snapshotId } from "../sandbox/ref.ts";
 
 /** A snapshot copies a whole filesystem, so it gets the time of this many requests. */
 const SNAPSHOT_REQUESTS = 10;
@@ -23,26 +19,6 @@ export async function takeSnapshot(backend: Backend, id: string, signal: AbortSi
   const parsed = snapshotId.safeParse(taken);
   if (parsed.success) return encodeSnapshotRef(name, parsed.data);
   throw new SandboxError("UNEXPECTED_RESPONSE", `${name} gave no usable id for the snapshot.`, { effect: "applied" });
-}
-
-/** Where a snapshot restarts the machine, the source is set up again as a restore would be, with its own workload. */
-export async function reviveSource(
-  backend: Backend,
-  source: SandboxAddress,
-  { name }: GuestIdentity,
-  rebind: (address: SandboxAddress) => void,
-): Promise<void> {
-  const { id, expiresAt } = source;
-  const connection = backend.connections.open(id);
-  const { workload } = connection;
-  await connection.close();
-  const setup = { token: newToken(), name, env: {}, expiresAt, ready: !workload };
-  const { generation } = await initGuest(backend, id, setup, backend.budgets.readyMs, undefined);
-  const address = { ...source, generation };
-  rebind(address);
-  if (!workload) return;
-  await launchWorkload(backend, address, workload, undefined);
-  await connection.guest(generation).markReady(undefined);
 }
 
 export async function deleteSnapshot(

@@ -36,7 +36,6 @@ export async function launchWorkload(
   const connection = backend.connections.open(address.id);
   await startWorkload(commandHost(backend, address.id, connection.guest(address.generation)), workload.command, signal);
   await awaitWorkload(backend, address, workload.conditions, signal);
-  connection.workload = workload;
 }
 
 export async function awaitWorkload(

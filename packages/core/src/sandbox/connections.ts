@@ -4,6 +4,7 @@ import { shellGuest } from "../guest/shell-guest.ts";
 import { stopBlankMachine } from "../lifecycle/examine.ts";
 import type { Workload } from "../lifecycle/workload.ts";
 import type { Backend } from "../provider/backend.ts";
+import { dropFromDiagnostics } from "./diagnostics.ts";
 import type { SandboxAddress } from "./ref.ts";
 import { WeakValues } from "./weak-values.ts";
 
@@ -71,6 +72,7 @@ export class Connections {
 
   /** For a sandbox that has been terminated. */
   async forget(id: string): Promise<void> {
+    dropFromDiagnostics(this.#backend.name, id);
     const connection = this.#byId.get(id);
     if (!connection) return;
     this.#byId.delete(id);

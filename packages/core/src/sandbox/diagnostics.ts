@@ -19,6 +19,11 @@ export function showInDiagnostics(connection: Connection): void {
   if (!present || !isHeld(present)) shown.set(key, connection);
 }
 
+/** For a sandbox that has been terminated, through whichever provider object. */
+export function dropFromDiagnostics(providerName: string, id: string): void {
+  shown.delete(`${providerName} ${id}`);
+}
+
 /** A text report of every sandbox that this process holds, for a failing test. */
 export async function diagnostics(): Promise<string> {
   const reports = await Promise.all(shown.values().filter(isHeld).map(report));
@@ -72,5 +77,5 @@ async function workloadLines(connection: Connection): Promise<string[]> {
     "workload",
     WORKLOAD_LINES,
   );
-  return [`workload, last ${lines.length} lines:`, ...lines.map((line) => `  ${line}`)];
+  return [lines.length > 0 ? "workload:" : "workload: no output yet", ...lines.map((line) => `  ${line}`)];
 }

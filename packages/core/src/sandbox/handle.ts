@@ -6,7 +6,8 @@ import { examine, type Finding } from "../lifecycle/examine.ts";
 import type { PausedAddress } from "../lifecycle/get.ts";
 import { infoOf } from "../lifecycle/list.ts";
 import { requestPause, requestResume } from "../lifecycle/pause.ts";
-import { reviveSource, takeSnapshot } from "../lifecycle/snapshot.ts";
+import { takeRestartingSnapshot } from "../lifecycle/restarting-snapshot.ts";
+import { takeSnapshot } from "../lifecycle/snapshot.ts";
 import { goneError, pausedError, unreachableError } from "../lifecycle/state-errors.ts";
 import { terminate } from "../lifecycle/terminate.ts";
 import type { Backend } from "../provider/backend.ts";
@@ -125,9 +126,8 @@ export function openHandle(
       requireCapability(backend, "snapshots", "snapshot()");
       const signal = signalOf(options);
       const { address, identity } = await confirm(signal);
-      const snapshot = await takeSnapshot(backend, id, signal);
-      if (backend.traits.snapshotRestartsWorkload) await reviveSource(backend, address, identity, bind);
-      return snapshot;
+      if (!backend.traits.snapshotRestartsWorkload) return takeSnapshot(backend, id, signal);
+      return takeRestartingSnapshot(backend, { address, name: identity.name, rebind: bind });
     },
 
     async [Symbol.asyncDispose]() {

@@ -1,8 +1,11 @@
 # Makes a new or restored machine a sandbox.
 
-# sp_op_init RANDOM LABEL WORKDIR READY LAUNCHED ENVIRONMENT
+# sp_op_init RANDOM LABEL WORKDIR READY LAUNCHED ENVIRONMENT SUPERSEDED
 sp_op_init() {
   local problem
+  if [ -n "$7" ] && sp_find_generation && [ "$sp_generation" = "$7" ]; then
+    printf '%s\n' "(restarted) $7" >"$sp_home/claims"
+  fi
   if ! sp_find_generation && ! problem=$(sp_mint "$@" 2>&1); then
     sp_fail "$problem"
     return

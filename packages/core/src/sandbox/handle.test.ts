@@ -1,0 +1,123 @@
+import { inspect } from "node:util";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { expect, test, vi } from "vitest";
+import { failure, fakeBackend, rejection } from "../../test/fake-backend.ts";
+import { diagnostics, supports } from "../index.ts";
+import { encodeRef } from "./ref.ts";
+
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+
+test("a method that the provider lacks is there, and says what works instead", async () => {
+  const { provider, calls } = fakeBackend();
+  const box = await provider().create();
+  calls.length = 0;
+  const attempts = [
+    box.port(80),
+    box.pause(),
+    box.resume(),
+    box.snapshot(),
+    provider().list(),
+    provider().deleteSnapshot(""),
+  ];
+  for (const error of await Promise.all(attempts.map(rejection))) {
+    expect(error).toMatchObject({ code: "UNSUPPORTED", message: expect.stringMatching(/\(\) needs .* lacks\. \w+/) });
+  }
+  expect(calls).toEqual([]);
+});
+
+test("supports asks for every capability named, of a provider or a sandbox", async () => {
+  const provider = fakeBackend({ capabilities: ["pause", "list"] }).provider();
+  for (const subject of [provider, await provider.create()]) {
+    expect([supports(subject, "pause", "list"), supports(subject, "pause", "ports")]).toEqual([true, false]);
+  }
+  expect(() => supports(provider.create(), "pause")).toThrow(/await/);
+});
+
+test("a handle found while paused learns its generation when it resumes", async () => {
+  const { provider, count } = fakeBackend({ capabilities: ["pause"] });
+  const box = await provider().create();
+  await box.pause();
+  const found = await provider().get(box.id);
+  expect([count("resume"), (await found.info()).state]).toEqual([0, "paused"]);
+  await expect(found.files.mkdir("a")).rejects.toMatchObject({ code: "SANDBOX_PAUSED" });
+  expect(() => found.ref).toThrow(/resume/);
+  await found.resume();
+  await found.files.mkdir("a");
+  expect(found.generation).toBe(box.generation);
+});
+
+test("a resume that brings back another machine is SANDBOX_GONE", async () => {
+  const { provider, machines } = fakeBackend({ capabilities: ["pause"] });
+  const box = await provider().create();
+  await box.pause();
+  machines.get(box.id).identity = "blank";
+  await expect(box.resume()).rejects.toMatchObject({ code: "SANDBOX_GONE" });
+});
+
+test("a snapshot whose reply is lost is not taken again", async () => {
+  const { provider, on, count } = fakeBackend({ capabilities: ["snapshots"] });
+  on.snapshot = () => Promise.reject(failure("PROVIDER_UNAVAILABLE", "unknown", { retryable: true }));
+  const error = await rejection((await provider().create()).snapshot());
+  expect([error.code, error.retryable, count("snapshot")]).toEqual(["OUTCOME_UNKNOWN", false, 1]);
+});
+
+test("terminate is an error while the backend still shows the sandbox", async () => {
+  const { provider, on } = fakeBackend();
+  const box = await provider({ budgets: { terminateMs: 50 } }).create();
+  on.delete = () => Promise.reject(failure("NOT_FOUND", "none"));
+  await expect(box.terminate()).rejects.toThrow(/may still be running/);
+});
+
+test("disposal ends only a sandbox from create, and only once", async () => {
+  const { provider, count } = fakeBackend();
+  const shared = provider();
+  const box = await shared.create();
+  for (const other of [shared.connect(box.ref), await shared.get(box.id)]) await other[Symbol.asyncDispose]();
+  expect(count("delete")).toBe(0);
+  await box[Symbol.asyncDispose]();
+  await box[Symbol.asyncDispose]();
+  expect(count("delete")).toBe(1);
+});
+
+test("a handle shows none of its env when it is logged", async () => {
+  const box = await fakeBackend()
+    .provider()
+    .create({ env: { TOKEN: "hunter2" } });
+  const shown = inspect(box, { depth: 10, showHidden: true }) + JSON.stringify(box);
+  expect(shown).toContain(box.id);
+  expect(shown).not.toContain("hunter2");
+});
+
+test("diagnostics reports a sandbox until it is terminated or let go", async () => {
+  const { provider, machines } = fakeBackend({ capabilities: ["ports"] });
+  const box = await provider().create({ ports: [80] });
+  Object.assign(machines.get(box.id), { image: "alpine", ports: [80] });
+  expect(await diagnostics()).toContain(
+    `Sandbox ${box.id} (fake:memory)\n  image: alpine\n  state: running\n  ports: 80 -> 127.0.0.1:4000\n  workload: none`,
+  );
+  const { sandbox: named } = await provider().getOrCreate({ name: "a" });
+  await named[Symbol.asyncDispose]();
+  await provider().terminate(box.id);
+  expect(await diagnostics()).not.toContain(named.id);
+  expect(await diagnostics()).not.toContain(box.id);
+});
+
+test("handles share one channel, which is closed once nothing uses it", async () => {
+  const limits = { scriptBytes: 65_536, replyBytes: 65_536, binaryReplies: true, callMs: 1000, concurrentCalls: 4 };
+  const open = [];
+  const channel = (id) => open.push(id) && { limits, close: async () => void open.splice(open.indexOf(id), 1) };
+  const provider = fakeBackend({ guest: undefined, channel }).provider();
+  const connect = (id) =>
+    provider.connect(encodeRef(provider.name, { id, generation: "g", expiresAt: new Date(), workdir: "/" }));
+  const kept = connect("kept").files;
+  for (const id of ["kept", "dropped", "dropped"]) connect(id);
+  expect(open).toEqual(["kept", "dropped"]);
+  await vi.waitFor(() => {
+    collectGarbage();
+    expect(open).toEqual(["kept"]);
+  }, 30_000);
+  await provider.close();
+  expect([open, typeof kept.read]).toEqual([[], "function"]);
+});
