@@ -1,0 +1,1 @@
+export { type SelectProviderOptions, selectProvider } from "./select-provider.ts";
