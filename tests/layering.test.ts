@@ -1,0 +1,68 @@
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import ts from "typescript";
+import { expect, test } from "vitest";
+import { filesUnder, ROOT } from "./support/repository.ts";
+
+const sources = [...filesUnder("packages"), ...filesUnder("conformance")]
+  .filter((path) => /\/src\/.*\.ts$/.test(path) && !/\.test(-d)?\.ts$/.test(path))
+  .map((path) => {
+    const text = readFileSync(join(ROOT, path), "utf8");
+    const imports = ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName);
+    return { path, text, imports, folder: path.slice(0, path.indexOf("/src/")) };
+  });
+
+/** The imports, by files whose path matches, that `forbidden` picks out. */
+function breaches(files, forbidden) {
+  const matching = sources.filter(({ path }) => files.test(path));
+  expect(matching).not.toEqual([]);
+  return matching.flatMap((file) =>
+    file.imports.filter((name) => forbidden(name, file)).map((name) => `${file.path} imports ${name}`),
+  );
+}
+
+test("no package reaches into another by a relative path", () => {
+  const leaves = (name, { path, folder }) =>
+    name.startsWith(".") && !join(dirname(path), name).startsWith(`${folder}/`);
+  expect(
+    breaches(/./, (name, file) => leaves(name, file) && !/\/(package\.json|scripts\/\w+\.ts)$/.test(name)),
+  ).toEqual([]);
+});
+
+test("the core imports no other package of ours, and no backend's library", () => {
+  expect(breaches(/^packages\/core\//, (name) => !/^(\.|node:|zod\/mini$|p-retry$|tar(\/|$))/.test(name))).toEqual([]);
+});
+
+test("the core's code names no provider, but in the advice that its errors give", () => {
+  const providerName = /\b(gcp|aws|docker|microsandbox|local:\w)/i;
+  const printer = ts.createPrinter({ removeComments: true });
+  const code = ({ path, text }) => printer.printFile(ts.createSourceFile(path, text, ts.ScriptTarget.Latest));
+  const naming = sources.filter(
+    (file) => file.folder === "packages/core" && providerName.test(file.text) && providerName.test(code(file)),
+  );
+  expect(naming.map(({ path }) => path)).toEqual(["packages/core/src/provider/alternatives.ts"]);
+});
+
+test("a provider imports only the core and the agent", () => {
+  expect(breaches(/^packages\/provider-/, (name) => /^@sandport\/(?!core|agent)/.test(name))).toEqual([]);
+});
+
+test("an emulator shares no code with the provider that it checks", () => {
+  const forMoreThanTypes = (name, { text }) => !new RegExp(`^import type [^;]+"${name}";`, "m").test(text);
+  const forbidden = (name, file) => /^@sandport\/provider-(gcp|aws)/.test(name) && forMoreThanTypes(name, file);
+  expect(breaches(/^packages\/emulators\//, forbidden)).toEqual([]);
+});
+
+test("only the conformance runner and its targets import providers", () => {
+  expect(breaches(/^conformance\/src\/(?!runner|targets)/, (name) => name.startsWith("@sandport/provider-"))).toEqual(
+    [],
+  );
+});
+
+test("only delivery imports p-retry", () => {
+  expect(breaches(/^(?!packages\/core\/src\/delivery\/)/, (name) => name === "p-retry")).toEqual([]);
+});
+
+test("the CLI, the adapters and auto use only the core's public API", () => {
+  expect(breaches(/^packages\/(cli|adapters|auto)\//, (name) => name.startsWith("@sandport/core/"))).toEqual([]);
+});
