@@ -71,12 +71,15 @@ class Tail {
 export async function resultOf(pages: AsyncIterable<OutputPage>, maxOutputBytes: number): Promise<CommandResult> {
   const tails = { stdout: new Tail(maxOutputBytes), stderr: new Tail(maxOutputBytes) };
   let end: CommandEnd | undefined;
+  let dropped = false;
   for await (const page of pages) {
     for (const piece of page.pieces) tails[piece.type].add(piece.data, piece.skippedBytes > 0);
     end = page.end;
+    dropped ||= page.truncated === true;
   }
   // Pages stop only at an ending, or by throwing.
   const { type: _, ...ending } = end as CommandEnd;
   const { stdout, stderr } = tails;
-  return { ...ending, stdout: stdout.text(), stderr: stderr.text(), truncated: stdout.truncated || stderr.truncated };
+  const truncated = dropped || stdout.truncated || stderr.truncated;
+  return { ...ending, stdout: stdout.text(), stderr: stderr.text(), truncated };
 }

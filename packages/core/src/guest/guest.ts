@@ -90,6 +90,8 @@ export interface OutputPage {
   readonly next: Position;
   /** Comes only with the last of the output. */
   readonly end?: CommandEnd | undefined;
+  /** Output was dropped, from a guest that cannot say where. */
+  readonly truncated?: boolean | undefined;
   /** From `start`, where the guest picks its own ids. It replaces the spec's. */
   readonly jobId?: string | undefined;
 }

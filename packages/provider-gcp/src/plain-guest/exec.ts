@@ -31,5 +31,5 @@ export async function exec(
   const outcome = ending.t === "exit" ? { exitCode: ending.code } : outcomeOfError(session, ending);
   if (SandboxError.is(outcome)) throw outcome;
   const truncated = ending.t === "exit" && ending.truncated;
-  return { ...pageOf(frames, START, { last: true, truncated }), end: commandEnd(jobId, outcome, startedAt) };
+  return { ...pageOf(frames, START, { last: true }), truncated, end: commandEnd(jobId, outcome, startedAt) };
 }

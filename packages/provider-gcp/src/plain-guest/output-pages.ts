@@ -17,11 +17,7 @@ export const sinceSeq = (position: Position): number | null => (nextSeq(position
  * `last` also gives out what is left of a character. The protocol does not say how much it dropped, or from which
  * stream, so a gap counts as one skipped byte.
  */
-export function pageOf(
-  frames: readonly OutputFrame[],
-  from: Position,
-  { last = false, truncated = false } = {},
-): OutputPage {
+export function pageOf(frames: readonly OutputFrame[], from: Position, { last = false } = {}): OutputPage {
   const held = { stdout: unpack(from.stdout), stderr: unpack(from.stderr) };
   let seq = nextSeq(from);
   const position = (): Position => ({ stdout: seq * HELD + pack(held.stdout), stderr: seq * HELD + pack(held.stderr) });
@@ -45,7 +41,6 @@ export function pageOf(
     held[type] = Buffer.alloc(0);
     add(type, rest, 0);
   }
-  if (truncated && pieces.every(({ skippedBytes }) => skippedBytes === 0)) add("stdout", Buffer.alloc(0), 1);
   return { pieces, next: position() };
 }
 

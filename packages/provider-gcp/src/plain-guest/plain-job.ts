@@ -60,7 +60,7 @@ export class PlainJob {
     const frames = page.frames ?? [];
     if (!page.running) {
       const end = this.#ending(this.#outcomeOf(page));
-      return { ...pageOf(frames, from, { last: true, truncated: page.truncated === true }), end };
+      return { ...pageOf(frames, from, { last: true }), truncated: page.truncated === true, end };
     }
     if (page.finished || !this.#wasOverdue(askedAt)) return pageOf(frames, from);
     await this.#deliverCancel(signal);
