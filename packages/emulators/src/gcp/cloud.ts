@@ -1,6 +1,8 @@
 import { randomInt } from "node:crypto";
+import { supports } from "@sandport/core";
+import type { Machines } from "../bridge/machines.ts";
+import type { ServerMachine } from "../bridge/server-machine.ts";
 import { notFound } from "./api/api-error.ts";
-import type { Machine, Machines } from "./machine/machine.ts";
 import type { GcpSwitches } from "./switches.ts";
 
 /** What a `GET` shows of a resource. */
@@ -19,7 +21,7 @@ export interface Sandbox {
   readonly resource: Resource & { readonly expireTime: Date; readonly sandboxEnvironmentTemplate: string };
   readonly template: Template;
   /** Undefined until its create has finished, and it is not listed before that. */
-  machine: Machine | undefined;
+  machine: ServerMachine | undefined;
   refusalsLeft: number;
 }
 
@@ -72,6 +74,7 @@ export class Cloud {
   readonly expired = new Set<string>();
   readonly snapshots = new Map<string, Snapshot>();
   readonly operations = new Map<string, Operation>();
+  readonly #backingSnapshots = new Set<Promise<string>>();
   readonly #timers = new Set<NodeJS.Timeout>();
 
   constructor(switches: GcpSwitches, machines: Machines) {
@@ -110,9 +113,21 @@ export class Cloud {
     });
   }
 
+  takeBackingSnapshot(machine: ServerMachine): Promise<string> {
+    const taking = machine.sandbox.snapshot();
+    this.#backingSnapshots.add(taking);
+    return taking;
+  }
+
+  async deleteBackingSnapshot(snapshot: string): Promise<undefined> {
+    const { backing } = this.machines;
+    if (supports(backing, "snapshots")) await backing.deleteSnapshot(snapshot);
+  }
+
   async close(): Promise<void> {
     for (const timer of this.#timers) clearTimeout(timer);
     this.sandboxes.clear();
+    await Promise.allSettled([...this.#backingSnapshots].map(async (taken) => this.deleteBackingSnapshot(await taken)));
     await this.machines.close();
   }
 }

@@ -1,9 +1,9 @@
 import type { GcpOptions } from "@sandport/provider-gcp";
 import { type Emulator, type EmulatorOptions, parseEmulatorOptions } from "../bridge/emulator.ts";
+import { Machines } from "../bridge/machines.ts";
 import { startEmulator } from "../bridge/start-emulator.ts";
 import { PROJECT_ID } from "./api/gate.ts";
 import { Cloud } from "./cloud.ts";
-import { Machines } from "./machine/machine.ts";
 import { gcpService } from "./service.ts";
 import { defaultSwitches, type GcpSwitches } from "./switches.ts";
 
@@ -27,9 +27,10 @@ export async function startGcpCloud<const R extends GcpRuntime = "shell">(
   options?: EmulatorOptions<R>,
   switches: Partial<GcpSwitches> = {},
 ): Promise<{ emulator: Emulator<OptionsFor<R>>; cloud: Cloud }> {
-  const { runtime = "shell", latencyMs, backing: given } = parseEmulatorOptions(options, RUNTIMES);
-  const backing = given ?? (await import("@sandport/provider-local")).local({ scope: "gcp-emulator" });
-  const cloud = new Cloud({ ...defaultSwitches(), ...switches }, new Machines(backing));
+  const { runtime = "shell", latencyMs, backing } = parseEmulatorOptions(options, RUNTIMES);
+  const machines = new Machines(backing);
+  machines.requirePorts();
+  const cloud = new Cloud({ ...defaultSwitches(), ...switches }, machines);
   const service = gcpService(cloud);
   const optionsAt = (endpoint: string): OptionsFor<R> =>
     ({
@@ -40,11 +41,7 @@ export async function startGcpCloud<const R extends GcpRuntime = "shell">(
       auth: { getAccessToken: async () => cloud.switches.accessToken },
       ...(runtime !== "shell" && { image: IMAGE }),
     }) as OptionsFor<R>;
-  const close = async (): Promise<void> => {
-    await service.close();
-    if (!given) await backing.close();
-  };
-  return { emulator: await startEmulator({ ...service, options: optionsAt, close }, { latencyMs }), cloud };
+  return { emulator: await startEmulator({ ...service, options: optionsAt }, { latencyMs }), cloud };
 }
 
 /** The variables with which `selectProvider` in another process finds this emulator. */

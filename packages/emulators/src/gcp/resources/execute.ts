@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
+import { SERVER_PORT } from "../../bridge/server-machine.ts";
 import { ApiError, expired, statusOf } from "../api/api-error.ts";
 import { type Call, type Endpoint, parseBody } from "../api/call.ts";
 import { type Cloud, existing, type Sandbox, sandportId } from "../cloud.ts";
-import { SERVER_PORT } from "../machine/machine.ts";
 import type { ContainerAnswer, GcpSwitches } from "../switches.ts";
 import { SANDBOX_PATH } from "./sandboxes.ts";
 
@@ -44,7 +44,7 @@ export function executeEndpoint(cloud: Cloud): Endpoint {
     const url = `https://emulator.sandbox.vertexai.goog${path}`;
     if (call.body.length > switches.requestBytes) throw failed("UNAVAILABLE", url, "");
     const forward = async (): Promise<ContainerAnswer | undefined> =>
-      reaches(sandbox, port) ? sandbox.machine?.post(path, body) : undefined;
+      reaches(sandbox, port) ? sandbox.machine?.request(path, body) : undefined;
     const request = { sandboxId: sandportId(call.name), path, body };
     const answer = await withinCallLimit(switches.container?.(request, forward) ?? forward(), switches.callMs);
     return relay(answer, url, switches);

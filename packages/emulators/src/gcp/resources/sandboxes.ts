@@ -1,9 +1,11 @@
+import { agentProgram } from "@sandport/agent";
 import * as z from "zod/mini";
+import { bootServer } from "../../bridge/server-machine.ts";
+import shellServer from "../../generated/gcp-shell-server.ts";
 import { ApiError, expired } from "../api/api-error.ts";
 import { type Call, type Endpoint, page, parseBody } from "../api/call.ts";
 import { quotaExceeded, withProjectNumber } from "../api/gate.ts";
 import { type Cloud, existing, newName, OperationError, type Sandbox, type Snapshot, type Template } from "../cloud.ts";
-import type { Machine } from "../machine/machine.ts";
 import { expiryOf, lifetimeFields } from "./lifetime.ts";
 
 export const sandboxBody = z.strictObject({
@@ -41,7 +43,7 @@ export function sandboxEndpoints(cloud: Cloud): Endpoint[] {
     sandboxes.set(resource.name, sandbox);
     void cloud.after(resource.expireTime.getTime() - Date.now()).then(async () => {
       if (sandboxes.delete(resource.name)) cloud.expired.add(resource.name);
-      await sandbox.machine?.end();
+      await sandbox.machine?.stop();
     });
     return cloud.operate(resource.name, TYPE, async () => {
       try {
@@ -114,18 +116,19 @@ export function findSandbox(cloud: Cloud, name: string): Sandbox {
 /** Puts a blank machine, or one from a snapshot, behind the sandbox's name. */
 export async function giveMachine(cloud: Cloud, sandbox: Sandbox, snapshot?: Snapshot): Promise<void> {
   const { name, expireTime } = sandbox.resource;
-  const server = sandbox.template.customContainerEnvironment ? "agent" : "shell";
-  const machine = await cloud.machines.start(server, expireTime, snapshot?.backingSnapshot);
+  const program = sandbox.template.customContainerEnvironment ? agentProgram : shellServer;
+  const lifeMs = Math.max(expireTime.getTime() - Date.now(), 0);
+  const machine = await bootServer(cloud.machines, program, { lifeMs, snapshot: snapshot?.backingSnapshot });
   const wanted = cloud.sandboxes.has(name) && sandbox.resource.state !== "STATE_DEPROVISIONING";
-  const spare: Machine | undefined = wanted ? sandbox.machine : machine;
+  const spare = wanted ? sandbox.machine : machine;
   if (wanted) sandbox.machine = machine;
-  await spare?.end();
+  await spare?.stop();
   if (!wanted) throw new OperationError(10, "ABORTED");
 }
 
 export async function endSandbox(cloud: Cloud, { resource, machine }: Sandbox): Promise<undefined> {
   resource.state = "STATE_DEPROVISIONING";
-  await Promise.all([machine?.end(), cloud.after(cloud.switches.deleteMs)]);
+  await Promise.all([machine?.stop(), cloud.after(cloud.switches.deleteMs)]);
   cloud.sandboxes.delete(resource.name);
   return undefined;
 }

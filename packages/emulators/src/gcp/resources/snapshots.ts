@@ -28,7 +28,7 @@ export function snapshotEndpoints(cloud: Cloud): Endpoint[] {
       expireTime: expiryOf(body, createTime, LONGEST_LIFE_MS),
     };
     return cloud.operate(resource.name, TYPE, async () => {
-      snapshots.set(resource.name, { resource, template, backingSnapshot: await machine.snapshot() });
+      snapshots.set(resource.name, { resource, template, backingSnapshot: await cloud.takeBackingSnapshot(machine) });
       void cloud.after(resource.expireTime.getTime() - Date.now()).then(() => snapshots.delete(resource.name));
       return resource;
     });
@@ -47,7 +47,7 @@ export function snapshotEndpoints(cloud: Cloud): Endpoint[] {
   function remove({ name }: Call): object {
     const { backingSnapshot } = existing(snapshots, name);
     snapshots.delete(name);
-    return cloud.operate(name, TYPE, () => cloud.machines.deleteSnapshot(backingSnapshot));
+    return cloud.operate(name, TYPE, () => cloud.deleteBackingSnapshot(backingSnapshot));
   }
 
   const path = `reasoningEngines/*/${COLLECTION}`;
