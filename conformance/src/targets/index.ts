@@ -1,5 +1,6 @@
 import type { Target } from "../runner/target.ts";
 import { dockerTargets } from "./docker.ts";
+import { gcpTargets } from "./gcp.ts";
 import { microsandboxTargets } from "./microsandbox.ts";
 import { namespacesTargets } from "./namespaces.ts";
 
@@ -8,4 +9,5 @@ export const families: Readonly<Record<string, readonly Target[]>> = {
   namespaces: namespacesTargets,
   docker: dockerTargets,
   microsandbox: microsandboxTargets,
+  gcp: gcpTargets,
 };

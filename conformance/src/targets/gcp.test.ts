@@ -1,0 +1,4 @@
+import { registerColumns } from "../runner/columns.ts";
+import { gcpTargets } from "./gcp.ts";
+
+await registerColumns(gcpTargets);
