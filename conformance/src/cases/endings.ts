@@ -101,9 +101,9 @@ export const endingCases: readonly Case[] = [
     expect(t.wire.count("get find identify init")).toBe(0);
   }),
   pin("L12", "another provider's ref is PROVIDER_MISMATCH, naming both", async (t) => {
-    const [{ id }, provider] = [await t.box(), t.provider()];
-    const foreign = await stranger(t, provider.name.replace(/(:.*)?$/, ":future")).get(id);
-    const ref = foreign?.ref as string;
+    const provider = t.provider();
+    const { id, ref } = await stranger(t, provider.name.replace(/(:.*)?$/, ":future")).create();
+    t.adopt(id);
     for (const call of [() => provider.connect(ref), () => provider.getOrCreate({ ref })]) {
       const { message } = await failure(call, "PROVIDER_MISMATCH", { effect: "none" });
       expect([message.includes(provider.name), message.includes(":future")]).toEqual([true, true]);

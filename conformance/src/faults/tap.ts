@@ -1,11 +1,5 @@
 import type { SandboxProvider } from "@sandport/core";
-import {
-  type Channel,
-  type ChannelLimits,
-  type Driver,
-  defineProvider,
-  type SandboxRecord,
-} from "@sandport/core/driver";
+import { type Channel, type ChannelLimits, type Driver, defineProvider } from "@sandport/core/driver";
 import { definitionOf, type Guest } from "@sandport/core/internal";
 import type { AnyProvider } from "../suite/backend.ts";
 import type { Call } from "./wire.ts";
@@ -18,8 +12,6 @@ export interface Tapped {
 
 export interface TapOptions {
   carry(call: Call): Promise<unknown>;
-  /** Told of every sandbox that the backend made, even if its reply is then lost. */
-  onCreated?(id: string): void;
   /** Makes the core believe in a narrower channel. */
   readonly limits?: Partial<ChannelLimits> | undefined;
 }
@@ -40,7 +32,7 @@ export function tap(original: SandboxProvider, options: TapOptions): Tapped {
   return { provider, driver: driver as Driver };
 }
 
-function tapDriver(driver: Driver, { carry, onCreated, limits }: TapOptions): Driver {
+function tapDriver(driver: Driver, { carry, limits }: TapOptions): Driver {
   return new Proxy({} as Driver, {
     has: (_, key) => key in driver,
     get(_, key: keyof Driver) {
@@ -52,11 +44,7 @@ function tapDriver(driver: Driver, { carry, onCreated, limits }: TapOptions): Dr
       if (!BY_ID.includes(key) && !OTHERS.includes(key)) return method;
       return (input: unknown, ...rest: unknown[]) => {
         const signal = rest.pop() as AbortSignal;
-        const send = async (other = signal): Promise<unknown> => {
-          const reply = await method(input, ...rest, other);
-          if (key === "create") onCreated?.((reply as SandboxRecord).id);
-          return reply;
-        };
+        const send = async (other = signal): Promise<unknown> => method(input, ...rest, other);
         return carry({
           operation: key,
           sandboxId: BY_ID.includes(key) ? String(input) : undefined,

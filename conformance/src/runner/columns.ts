@@ -1,4 +1,3 @@
-import { appendFileSync } from "node:fs";
 import { describe, test } from "vitest";
 import { emulatorCases } from "../cases/emulated.ts";
 import { cases } from "../cases/index.ts";
@@ -6,6 +5,7 @@ import type { Backend } from "../suite/backend.ts";
 import { type Case, isAmong } from "../suite/case.ts";
 import { registerCases } from "../suite/register.ts";
 import { bundle } from "./bundle.ts";
+import { record } from "./ledger.ts";
 import { currentSelection } from "./selection.ts";
 import { type Target, titleOf } from "./target.ts";
 
@@ -22,7 +22,7 @@ export async function registerColumns(targets: readonly Target[]): Promise<void>
     else if (chosen.length > 0) {
       registerCases(title, async () => withBundledChild(await source.open()), chosen, {
         scope: live?.scope,
-        onMade: live && ((made) => appendFileSync(live.ledger, `${JSON.stringify({ column: title, ...made })}\n`)),
+        onMade: live && ((made) => record(live.ledger, title, made)),
       });
     }
   }

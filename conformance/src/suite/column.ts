@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { ProviderEvent, ProviderOptions } from "@sandport/core";
+import type { SandboxRecord, SandboxSpec } from "@sandport/core/driver";
 import { type TapOptions, type Tapped, tap } from "../faults/tap.ts";
-import type { Wire } from "../faults/wire.ts";
+import type { Call, Wire } from "../faults/wire.ts";
 import type { AnySandbox, Backend } from "./backend.ts";
 
 interface Tenant {
@@ -9,11 +10,17 @@ interface Tenant {
   readonly events: ProviderEvent[];
 }
 
+/** The value is a create's token, before it is sent and once it was answered; or a sandbox's id; or a snapshot. */
+export interface Made {
+  readonly kind: "creating" | "answered" | "sandbox" | "snapshot";
+  readonly value: string;
+}
+
 export interface ColumnOptions {
   /** Default: a new one, so that the suite sees and touches no one else's sandboxes. */
   readonly scope?: string | undefined;
   /** Told of everything that the cases make, for cleaning up after a run that is cut short. */
-  readonly onMade?: ((made: { sandbox: string } | { snapshot: string }) => void) | undefined;
+  readonly onMade?: ((made: Made) => void) | undefined;
 }
 
 /** One backend's run of the suite. Creating is slow, so it lends sandboxes to the cases, each to one at a time. */
@@ -39,15 +46,25 @@ export class Column<B extends Backend = Backend> {
     );
   }
 
-  tap(options: ProviderOptions, { carry, onCreated, limits }: TapOptions): Tapped {
+  /** `onCreated` is told of every sandbox that the backend made, even if its reply is then lost. */
+  tap(options: ProviderOptions, { carry, onCreated, limits }: TapOptions & { onCreated?(id: string): void }): Tapped {
     return tap(this.backend.provider({ scope: this.scope, ...options }), {
-      carry,
+      carry: (call) => carry(call.operation === "create" ? this.#recorded(call, onCreated) : call),
       limits,
-      onCreated: (id) => {
-        this.onMade?.({ sandbox: id });
-        onCreated?.(id);
-      },
     });
+  }
+
+  #recorded(create: Call, onCreated: ((id: string) => void) | undefined): Call {
+    const { token } = create.input as SandboxSpec;
+    const send: Call["send"] = async (signal) => {
+      this.onMade?.({ kind: "creating", value: token });
+      const record = (await create.send(signal)) as SandboxRecord;
+      this.onMade?.({ kind: "sandbox", value: record.id });
+      this.onMade?.({ kind: "answered", value: token });
+      onCreated?.(record.id);
+      return record;
+    };
+    return { ...create, send };
   }
 
   async lend(tenant: Tenant): Promise<AnySandbox> {

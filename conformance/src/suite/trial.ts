@@ -67,13 +67,13 @@ export class Trial<B extends Backend = Backend> {
 
   /** Takes on a sandbox that another process made. */
   adopt(id: string): void {
-    this.#column.onMade?.({ sandbox: id });
+    this.#column.onMade?.({ kind: "sandbox", value: id });
     this.#created.push(id);
   }
 
   async snapshot(box: AnySandbox): Promise<string> {
     const snapshot = await box.snapshot();
-    this.#column.onMade?.({ snapshot });
+    this.#column.onMade?.({ kind: "snapshot", value: snapshot });
     this.defer(() => this.#column.shared.provider.deleteSnapshot(snapshot).catch(() => {}));
     return snapshot;
   }
