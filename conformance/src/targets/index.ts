@@ -1,4 +1,5 @@
 import type { Target } from "../runner/target.ts";
+import { awsTargets } from "./aws.ts";
 import { dockerTargets } from "./docker.ts";
 import { gcpTargets } from "./gcp.ts";
 import { microsandboxTargets } from "./microsandbox.ts";
@@ -10,4 +11,5 @@ export const families: Readonly<Record<string, readonly Target[]>> = {
   docker: dockerTargets,
   microsandbox: microsandboxTargets,
   gcp: gcpTargets,
+  aws: awsTargets,
 };

@@ -1,0 +1,4 @@
+import { registerColumns } from "../runner/columns.ts";
+import { awsTargets } from "./aws.ts";
+
+await registerColumns(awsTargets);

@@ -1,0 +1,56 @@
+import { randomBytes } from "node:crypto";
+import { expect } from "vitest";
+import { type Case, pin } from "../../suite/case.ts";
+import { expectBytes, failure, sh } from "../../suite/checks.ts";
+import type { AwsBackend } from "./backend.ts";
+import { watchRequests } from "./requests.ts";
+
+const alone = { alone: true };
+
+export const codeInterpreterCases: readonly Case<AwsBackend>[] = [
+  pin("D1", "one provider stays under AWS's default of 30 calls a second", alone, async (t) => {
+    const { account } = t.backend.service;
+    const { id } = await t.box();
+    const [quota, throttled] = [account.quotas.interpreterCallsPerSecond, account.throttled];
+    t.defer(() => Object.assign(account.quotas, { interpreterCallsPerSecond: quota }));
+    account.quotas.interpreterCallsPerSecond = 30;
+    const provider = t.backend.provider({ callsPerSecond: undefined });
+    t.defer(() => provider.close());
+    const box = await provider.get(id);
+    await Promise.all(Array.from({ length: 70 }, () => box?.info()));
+    expect([box?.id, account.throttled]).toEqual([id, throttled]);
+  }),
+
+  pin("L4", "ttlMs reaches AWS in whole seconds, rounded up", async (t) => {
+    const { id } = await t.provider().create({ ttlMs: 90_001 });
+    const record = await t.driver.get(id, AbortSignal.timeout(60_000));
+    expect(Number(record?.expiresAt) - Number(record?.createdAt)).toBe(91_000);
+  }),
+
+  pin("L8", "sessions beyond AWS's page of ten are listed", alone, async (t) => {
+    const provider = t.provider({ scope: t.unique() });
+    const ids = (await Promise.all(Array.from({ length: 11 }, () => provider.create()))).map((box) => box.id);
+    const listed = async (): Promise<string[]> => (await provider.list()).map((info) => info.id).sort();
+    await expect.poll(listed, { timeout: 60_000 }).toEqual(ids.sort());
+  }),
+
+  pin("L10", "a session that AWS has stopped is gone, and is not stopped again", alone, async (t) => {
+    const box = await t.provider().create();
+    await t.driver.delete(box.id, AbortSignal.timeout(60_000));
+    const received = watchRequests(t.backend);
+    await failure(box.run("true"), "SANDBOX_GONE", { effect: "none" });
+    expect(received()).not.toContain("delete");
+    await box.terminate();
+    expect(await t.provider().get("01NEVERISSUED")).toBeUndefined();
+  }),
+
+  pin("F1", "bulk bytes go through the file tools, and leave nothing behind", async (t) => {
+    const box = await t.box();
+    const [path, bytes] = [t.unique(), randomBytes(5_000_000)];
+    const before = await sh(box, "ls -A ..");
+    await box.files.write(path, bytes);
+    expectBytes(await box.files.read(path), bytes);
+    expect(t.wire.calls.length).toBeLessThan(12);
+    expect(await sh(box, `rm ${path}; ls -A ..`)).toBe(before);
+  }),
+];
