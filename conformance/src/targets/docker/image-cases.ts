@@ -39,7 +39,7 @@ export const imageCases = [
   }),
 
   pin<DockerBackend>("L2", "an image with no shell is refused, and leaves nothing", async (t) => {
-    const image = await deriveImage(t, "", "rm /bin/sh");
+    const image = await deriveImage(t, "ENV A=1", "rm /bin/sh");
     const error = await failure(t.provider().create({ image }), "UNSUPPORTED", { effect: "none" });
     expect(error.message).toContain(`${image} has no /bin/sh`);
     expect(await t.backend.engine.containersWith(image)).toEqual([]);
