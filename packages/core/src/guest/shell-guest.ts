@@ -20,8 +20,11 @@ export interface ShellGuestOptions {
   readonly providerName: string;
   readonly context: DriverContext;
   readonly channel: Channel;
-  /** Asks the backend, once, when a failure may mean that the sandbox has ended or is paused. */
-  lookUp(signal: AbortSignal | undefined): Promise<SandboxState>;
+  /**
+   * Asks the backend, once, when a failure may mean that the sandbox has ended or is paused. Undefined where the backend
+   * cannot tell, so that the channel's word stands.
+   */
+  readonly lookUp: ((signal: AbortSignal | undefined) => Promise<SandboxState>) | undefined;
   /** A call for a generation found a machine with no guest. The call fails as SANDBOX_GONE once this has settled. */
   onBlank?(): Promise<void>;
 }

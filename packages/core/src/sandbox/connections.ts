@@ -41,7 +41,7 @@ export class Connection {
         providerName: name,
         context,
         channel: this.#channel,
-        lookUp: (signal) => this.backend.stateOf(this.id, signal),
+        lookUp: this.backend.driver.bootsOnCall ? undefined : (signal) => this.backend.stateOf(this.id, signal),
         onBlank: () => stopBlankMachine(this.backend, this.id),
       });
     }

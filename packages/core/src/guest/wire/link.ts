@@ -152,9 +152,10 @@ else printf '\\036%s %s\\n' ${nonce} blank ${nonce} finished; fi`;
   /** A backend's word that a sandbox is gone or silent stands only if a lookup agrees. */
   async #diagnose(error: SandboxError, signal: AbortSignal | undefined): Promise<SandboxError> {
     const { sandboxId } = this;
+    const { lookUp } = this.#options;
     const doubtful = error.code === "SANDBOX_GONE" || error.code === "SANDBOX_UNREACHABLE";
-    if (!doubtful || error instanceof Replaced) return amend(error, { sandboxId });
-    const state = await this.#options.lookUp(signal).catch(() => "unknown");
+    if (!doubtful || !lookUp || error instanceof Replaced) return amend(error, { sandboxId });
+    const state = await lookUp(signal).catch(() => "unknown");
     const details = { effect: error.effect, cause: error.cause ?? error, sandboxId };
     if (state === "terminated")
       return new SandboxError("SANDBOX_GONE", `Sandbox ${sandboxId} is gone. Create another.`, details);
