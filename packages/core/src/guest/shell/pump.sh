@@ -63,29 +63,3 @@ sp_copy() {
   [ -n "$reads" ] || sp_copy_failed=1
   [ -z "$sp_copy_failed" ] && [ "$reads" -lt 512 ]
 }
-
-# sp_close_if_drained STREAM PUMP. The command has ended but a process that it left holds the pipe open. All that the
-# command wrote is on disk once the copier is found waiting for more, or has copied more than a pipe can hold.
-sp_close_if_drained() {
-  local copier='' first second _ before
-  if [ -z "$2" ]; then
-    # The pump has yet to start, or could not.
-    [ $((sp_now - sp_ended_at)) -gt 2000 ] || return
-    sp_record broken
-  elif ! sp_lives "$2"; then
-    sp_read_run
-    eval "[ -n \"\$sp_$1_size\" ]" && return
-    sp_record broken
-  else
-    while read -r first second _; do [ "$second" != copier ] || copier=$first; done <"$sp_log.$1.copy"
-    eval "before=\$sp_undrained_$1_$sp_run"
-    if [ -z "$before" ] || ! sp_inspect "$copier" || [ "$sp_run_state" != S ]; then
-      sp_measure "$1"
-      eval "sp_undrained_$1_$sp_run=${before:-$sp_size}"
-      [ $((sp_size - ${before:-$sp_size})) -gt 1048576 ] || return
-    fi
-  fi
-  unset "sp_undrained_$1_$sp_run"
-  sp_measure "$1"
-  sp_record closed "$1" "$sp_size" held
-}

@@ -2,6 +2,7 @@
 
 sp_tick() {
   local _
+  LC_ALL=C
   exec 8<"$sp_state/journal"
   sp_inspect self
   sp_guest_session=$sp_session sp_live=' ' sp_round=0 sp_resumed=0
