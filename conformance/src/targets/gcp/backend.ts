@@ -1,4 +1,4 @@
-import type { ProviderOptions } from "@sandport/core";
+import type { ProviderOptions, SandboxProvider } from "@sandport/core";
 import type { Emulator } from "@sandport/emulators";
 import {
   type ContainerAnswer,
@@ -32,13 +32,13 @@ function backendFor(options: PortableOptions): Backend {
   };
 }
 
-export async function openEmulated(runtime: GcpRuntime): Promise<GcpBackend> {
+export async function openEmulated(runtime: GcpRuntime, backing?: SandboxProvider): Promise<GcpBackend> {
   const scripts = new Map<string, Script>();
   const container: GcpSwitches["container"] = async ({ sandboxId, body }, forward) => {
     const script = scripts.get(sandboxId);
     return script ? script(JSON.parse(body.toString()), forward) : forward();
   };
-  const { emulator, cloud } = await startGcpCloud({ runtime }, { container });
+  const { emulator, cloud } = await startGcpCloud({ runtime, backing }, { container });
   const backend = backendFor({ ...emulator.options, auth: undefined, accessToken: cloud.switches.accessToken });
   return { ...backend, runtime, emulator, cloud, scripts, unenforced: ["resources", "egress"], close: emulator.close };
 }
