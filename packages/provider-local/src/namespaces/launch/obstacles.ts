@@ -34,6 +34,9 @@ export function diagnose(output: string, host: HostFacts = thisHost()): Obstacle
     remedy: `${remedy} ${OR_DOCKER}`,
   });
   if (!REFUSAL.test(output)) return because("The sandbox could not be set up", "Mend what that names.");
+  if (host.setting("user/max_user_namespaces") === "0" || /unshare failed: no space left|ENOSPC/i.test(output)) {
+    return because("No more user namespaces are allowed", "Raise the sysctl `user.max_user_namespaces`.");
+  }
   if (host.inContainer) {
     return because(
       "This container may not create namespaces",
@@ -50,9 +53,6 @@ export function diagnose(output: string, host: HostFacts = thisHost()): Obstacle
   }
   if (host.setting("kernel/unprivileged_userns_clone") === "0") {
     return because("User namespaces are switched off", "Run `sudo sysctl kernel.unprivileged_userns_clone=1`.");
-  }
-  if (host.setting("user/max_user_namespaces") === "0" || /no space left|ENOSPC/i.test(output)) {
-    return because("No more user namespaces are allowed", "Raise the sysctl `user.max_user_namespaces`.");
   }
   return because("The system refused to set up the sandbox", "Allow this user to create user namespaces.");
 }

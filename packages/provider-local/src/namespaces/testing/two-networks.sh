@@ -1,0 +1,26 @@
+# shellcheck shell=sh
+# Runs a command in a network whose only neighbour is 192.0.2.2, alias far.test. Both serve FOLDER/site.
+#
+#   unshare -Urnm sh two-networks.sh FOLDER NODE ARGUMENTS...
+set -e
+cd "$1"
+shift
+
+far() { nsenter --net=far.net "$@"; }
+
+: >far.net
+unshare --net=far.net true
+ip link set lo up
+far ip link add far type veth peer name near netns $$
+ip address add 192.0.2.1/24 dev near
+ip link set near up
+far ip address add 192.0.2.2/24 dev far
+far ip link set far up
+
+printf '127.0.0.1 localhost disguised.test\n192.0.2.2 far.test\n' >hosts
+mount --bind hosts /etc/hosts
+
+setpriv --pdeathsig KILL "$1" server.cjs near.up &
+setpriv --pdeathsig KILL nsenter --net=far.net "$1" server.cjs far.up &
+until [ -e near.up ] && [ -e far.up ]; do sleep 0.05; done
+exec "$@"
