@@ -25,6 +25,7 @@ launcher_lives() {
 
 # The launcher's child is the sandbox's pid 1, whose death the kernel reports only when every other process is dead.
 end_when_told() {
+  exec <&5 >/dev/null 2>&1 3>&- 4>&-
   launcher=
   while [ -z "$launcher" ]; do read -r launcher || return; done
   timeout "$seconds" head -n 1
@@ -46,7 +47,7 @@ echo held
 
 if read -r seconds; then
   : >started
-  end_when_told <&5 >/dev/null 2>&1 3>&- 4>&- &
+  end_when_told &
   gateway=
   if [ -n "$node" ]; then
     "$node" gateway.cjs 3>&- 4>&- 5>&- &
