@@ -4,7 +4,10 @@ import type { Row } from "./scenario.ts";
 export const MB = 1_000_000;
 
 export function figure(value: number): string {
-  return value.toLocaleString("en-US", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  return value.toLocaleString(
+    "en-US",
+    Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
+  );
 }
 
 const spread = (samples: Samples): string => `${figure(median(samples))} / ${figure(quantile(samples, 0.95))} ms`;

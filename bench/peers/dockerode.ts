@@ -12,7 +12,13 @@ export async function missingDocker(images: readonly string[], runtime = "runc")
   if (!info) return "an engine at DOCKER_HOST";
   if (!(runtime in info.Runtimes)) return `the ${runtime} runtime`;
   for (const image of images) {
-    if (!(await docker.getImage(image).inspect().catch(() => undefined))) return `the image ${image}`;
+    if (
+      !(await docker
+        .getImage(image)
+        .inspect()
+        .catch(() => undefined))
+    )
+      return `the image ${image}`;
   }
   return undefined;
 }

@@ -74,7 +74,9 @@ export const manyFiles: Scenario = {
       const upload = await timed(() => box.files.upload(tree, name));
       assert.equal(await countFiles(box, name), files);
       const entries = files + Math.ceil(files / 100);
-      const list = await timed(async () => assert.equal((await box.files.list(name, { recursive: true })).length, entries));
+      const list = await timed(async () =>
+        assert.equal((await box.files.list(name, { recursive: true })).length, entries),
+      );
       const download = await timed(() => box.files.download(name, copy));
       assert.equal(readdirSync(copy, { recursive: true }).length, entries);
       return { Upload: upload.ms * each, List: list.ms * each, Download: download.ms * each };
@@ -109,7 +111,10 @@ export const manyRecords: Scenario = {
       return timed(async () => assert.equal((await provider.list()).length, records));
     };
     const { usual, large } = await takeTurns({ rounds: quick ? 2 : 10 }, { usual: listing(100), large: listing(1000) });
-    yield growth("List 1,000 records, GCP emulator", "µs a record", median(large), { at: "100", cost: median(usual) * 10 });
+    yield growth("List 1,000 records, GCP emulator", "µs a record", median(large), {
+      at: "100",
+      cost: median(usual) * 10,
+    });
   },
 };
 

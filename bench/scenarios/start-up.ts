@@ -61,7 +61,11 @@ export const firstResult: Scenario = {
       await using box = await gcp(emulator.options).create();
       const { endpoint, project } = emulator.options;
       const [name] = cloud.sandboxes.keys();
-      yield await newProcess("gcp", { endpoint, project, token: cloud.switches.accessToken, name, ref: box.ref }, quick);
+      yield await newProcess(
+        "gcp",
+        { endpoint, project, token: cloud.switches.accessToken, name, ref: box.ref },
+        quick,
+      );
     }
     await using emulator = (await openAwsEmulator({ backing })).emulator;
     await using box = await aws(emulator.options).create();

@@ -45,7 +45,11 @@ export const largeFile: Scenario = {
       async () => {
         const chunks: Uint8Array[] = [];
         const timing = await timed(() => receive((chunk) => chunks.push(chunk)));
-        assert.ok(Buffer.concat(chunks).subarray(skip, skip ? skip + bytes : undefined).equals(data));
+        assert.ok(
+          Buffer.concat(chunks)
+            .subarray(skip, skip ? skip + bytes : undefined)
+            .equals(data),
+        );
         return timing;
       };
     const download = await takeTurns(rounds, {

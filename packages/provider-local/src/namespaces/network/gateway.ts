@@ -17,7 +17,7 @@ let announced = false;
 /** Until the sandbox ends. A command in it may kill the relay at any time. */
 async function keepRelayRunning(): Promise<void> {
   for (let failures = 0; ; failures++) {
-    const shell = await openShell(".");
+    const shell = await openShell(process.cwd());
     if (!shell) return;
     const startedAt = performance.now();
     shell.once("data", announce).on("end", () => shell.destroy());
