@@ -44,7 +44,10 @@ describe.skipIf(!canStart && !process.env.CI).concurrent("the guest (needs unsha
   test("says that output was lost when it does not fit on the disk", async ({ expect }) => {
     await using machine = await bareMachine();
     const box = await machine.provider.create();
-    expect(await box.run("head -c 20000000 /dev/zero; exit 7")).toMatchObject({ exitCode: 7, truncated: true });
+    expect(await box.run("head -c 7500000 /dev/zero >filler; head -c 3000000 /dev/zero; exit 7")).toMatchObject({
+      exitCode: 7,
+      truncated: true,
+    });
   });
 
   test("does not take a fence that it could not write for a fence", async ({ expect }) => {

@@ -17,6 +17,8 @@ export interface Page extends Omit<OutputPage, "end"> {
   readonly ending: Ending | undefined;
   /** Past `next` where the first bytes of a character were held back. */
   readonly seen: Position;
+  /** The guest had more than the page could carry. */
+  readonly backlog: boolean;
 }
 
 export function planWords(link: Link, plan: ReadPlan, from: Position, seen: Position): Word[] {
@@ -73,7 +75,7 @@ export function parsePage(jobId: string, from: Position, [err, out, end]: readon
   const pieces: OutputPiece[] = [];
   const seen = { ...from };
   let next = from;
-  let drained = true;
+  let backlog = false;
   for (const [type, name, frame] of [
     ["stdout", "out", out],
     ["stderr", "err", err],
@@ -86,12 +88,12 @@ export function parsePage(jobId: string, from: Position, [err, out, end]: readon
     seen[type] = offset + body.length;
     const last = ending !== undefined && seen[type] === size;
     const data = last ? body : body.subarray(0, body.length - unfinishedBytes(body));
-    drained &&= last;
+    backlog ||= seen[type] < size;
     if (data.length === 0 && offset === from[type]) continue;
     next = { ...next, [type]: offset + data.length };
     pieces.push({ type, data: new Uint8Array(data), skippedBytes: offset - from[type], next });
   }
-  return { pieces, next, seen, ending: drained ? ending : undefined };
+  return { pieces, next, seen, backlog, ending: backlog ? undefined : ending };
 }
 
 /** How many bytes at the end are the start of a UTF-8 character whose rest has not come. */

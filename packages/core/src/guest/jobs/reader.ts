@@ -26,6 +26,8 @@ export class JobReader {
   readonly #link: Link;
   readonly #watcher: Watcher;
   readonly #released: string[] = [];
+  /** Positions from which there is known to be more to read at once. */
+  readonly #behind = new WeakSet<Position>();
 
   constructor(link: Link) {
     this.#link = link;
@@ -48,7 +50,8 @@ export class JobReader {
   }
 
   /** A lost job's output is still delivered. The read after it fails. */
-  finish(jobId: string, { pieces, next, ending }: Page): OutputPage {
+  finish(jobId: string, { pieces, next, ending, backlog }: Page): OutputPage {
+    if (backlog && pieces.length > 0) this.#behind.add(next);
     if (ending === "lost" && pieces.length === 0) throw lostError(this.#link, jobId);
     return { pieces, next, end: ending === "lost" ? undefined : ending };
   }
@@ -70,7 +73,7 @@ export class JobReader {
       return parsePage(jobId, from, frames);
     };
     return link.slots.linger(async (mayLinger) => {
-      if (!mayLinger && plan.waitMs > 0) await this.#watcher.wait(jobId, seen, plan, signal);
+      if (!mayLinger && plan.waitMs > 0 && !this.#behind.has(from)) await this.#watcher.wait(jobId, seen, plan, signal);
       const waitMs = mayLinger ? plan.waitMs : 0;
       const args = [jobId, sealWord(jobId), ...planWords(link, { ...plan, waitMs }, from, seen)];
       return link.read({ operation: "poll", args, waitMs, parse }, signal);

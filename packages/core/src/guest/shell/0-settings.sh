@@ -6,7 +6,7 @@ sp_entered='' sp_caller='' sp_keeper='' sp_ticker=''
 
 # From the generation's identity, which init writes.
 sp_minted_for='' sp_label='' sp_launched='' sp_workdir='' sp_tag_prefix='' sp_default_home='' sp_default_tmp=''
-sp_sh='' sp_bash='' sp_env='' sp_setsid='' sp_dd_counts_bytes=''
+sp_sh='' sp_bash='' sp_env='' sp_setsid='' sp_dd_counts_bytes='' sp_prefers_applets=''
 
 # From a job's spec, which is shell text from the client and also defines sp_command. Times are hundredths of a second.
 sp_job='' sp_attempt='' sp_fingerprint='' sp_caller_waits='' sp_kind='' sp_started_at='' sp_timeout='' sp_lease=''

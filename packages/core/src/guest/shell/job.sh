@@ -63,11 +63,11 @@ sp_exec_long_script() {
 # sp_exec_program PROGRAM ARGUMENT...
 sp_exec_program() {
   sp_find_program "$1" "$sp_search_path" || { [ "${1#*/}" != "$1" ] && [ -e "$1" ]; } || sp_refuse no-program
-  case $1 in -*)
+  # A bare name could be taken for an option, or by some builds of busybox for an applet of their own.
+  if [ -n "$sp_prefers_applets" ] || [ "${1#-}" != "$1" ]; then
     shift
     set -- "$sp_program" "$@"
-    ;;
-  esac
+  fi
   # shellcheck disable=SC2016 # env would take this name for a variable, so a shell has to pass it on.
   case $1 in *=*) set -- "$sp_sh" -c 'exec "$@"' sh "$@" ;; esac
   sp_exec "$@"
