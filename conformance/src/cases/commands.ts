@@ -44,12 +44,12 @@ export const commandCases: readonly Case[] = [
   }),
   pin("C1", "no signal starts out ignored", async (t) => {
     const script = (signal: string): string => `sh -c 'kill -${signal} $$; echo ignored ${signal}'`;
-    const signals = ["HUP", "INT", "QUIT", "PIPE", "TERM", "USR1", "USR2", "ALRM"];
+    const signals = ["HUP", "INT", "PIPE", "TERM", "USR1", "USR2", "ALRM"];
     // Its own handler for INT keeps bash from taking a child's death by INT for its own.
-    const { stdout } = await (await t.box()).run(
-      `trap : INT; ulimit -c 0; ${signals.map(script).join("; ")}; echo end`,
-    );
-    expect(stdout).toBe("end\n");
+    const box = await t.box();
+    expect(await sh(box, `trap : INT; ${signals.map(script).join("; ")}; echo end`)).toBe("end\n");
+    // Some shells ignore QUIT in themselves, so the rest is read from the kernel, where it tells.
+    expect((await box.run(["cat", "/proc/self/status"])).stdout).not.toMatch(/^SigIgn:\s*0*[1-9a-f]/m);
   }),
   pin("C1", "mergeOutput gives both streams as stdout, in the order written", async (t) => {
     const result = await (await t.box()).run("echo 1; echo 2 >&2; echo 3; echo 4 >&2", { mergeOutput: true });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { local } from "@sandport/provider-local";
 import { type Target, target } from "../runner/target.ts";
 import type { Backend } from "../suite/backend.ts";
+import { selectionCases } from "./selection-cases.ts";
 
 export async function openNamespaces(): Promise<Backend> {
   const options = { runtime: "namespaces", home: await mkdtemp(join(tmpdir(), "sandport-")) } as const;
@@ -20,5 +21,6 @@ export const namespacesTargets: readonly Target[] = [
     evidence: "real",
     missing: () => (process.platform === "linux" ? undefined : "Linux"),
     open: openNamespaces,
+    cases: selectionCases,
   }),
 ];

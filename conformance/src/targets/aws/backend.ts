@@ -24,9 +24,13 @@ export interface AwsBackend extends Backend {
 
 const awsFrom = aws as (options: object) => SandboxProvider;
 
-export async function openEmulated(runtime: AwsRuntime, switches: Partial<AwsSwitches> = {}): Promise<AwsBackend> {
+export async function openEmulated(
+  runtime: AwsRuntime,
+  switches: Partial<AwsSwitches> = {},
+  given?: SandboxProvider,
+): Promise<AwsBackend> {
   const home = await mkdtemp(join(tmpdir(), "sandport-"));
-  const backing = local({ home });
+  const backing = given ?? local({ home });
   const { emulator, service } = await openAwsEmulator({ runtime, backing });
   Object.assign(service.account.switches, switches);
   service.account.quotas.interpreterCallsPerSecond = RAISED_CALLS_PER_SECOND;

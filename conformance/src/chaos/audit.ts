@@ -1,0 +1,110 @@
+import type { SandboxError } from "@sandport/core";
+import type { Outcome } from "./orders.ts";
+
+export interface Creation {
+  readonly token: string | undefined;
+  readonly aborted: boolean;
+  readonly id: string | undefined;
+  readonly error: SandboxError | undefined;
+  terminateError?: SandboxError;
+}
+
+/** What is true, whatever callers were told. */
+export interface Facts {
+  readonly executions: ReadonlyMap<string, number>;
+  /** The sandboxes that the emulator still has. */
+  readonly left: readonly { id: string; label: string | undefined }[];
+}
+
+export interface Tally {
+  readonly calls: number;
+  readonly succeeded: number;
+  /** Errors whose effect is "unknown". */
+  readonly unknown: number;
+  /** Every error, by its code. */
+  readonly errors: Readonly<Record<string, number>>;
+}
+
+export interface Audit {
+  /** "faults" met faults on the wire alone; "upset" also an abort, a killed client or a replaced machine. */
+  readonly commands: { readonly faults: Tally; readonly upset: Tally };
+  readonly creates: { readonly faults: Tally; readonly upset: Tally };
+  /** Sandboxes that are left, and whose callers were told that they might be. */
+  readonly leftAndTold: number;
+  /** Each must be empty. */
+  readonly violations: Readonly<Record<"ranTwice" | "wrongResult" | "falseNone" | "leftUntold", string[]>>;
+}
+
+export interface Report extends Audit {
+  readonly runtime: string;
+  readonly seed: number;
+  readonly seconds: number;
+  readonly requests: number;
+  readonly faults: number;
+}
+
+/** With faults alone, fewer than this share of commands may end unknown. */
+const UNKNOWN_SHARE = 0.001;
+
+export function passes({ violations, commands: { faults } }: Audit): boolean {
+  return Object.values(violations).flat().length === 0 && faults.unknown < Math.max(faults.calls * UNKNOWN_SHARE, 1);
+}
+
+export function audit(
+  outcomes: readonly Outcome[],
+  creations: readonly Creation[],
+  { executions, left }: Facts,
+): Audit {
+  const ran = ({ order }: Outcome): number => executions.get(order.name) ?? 0;
+  const those = (fits: (outcome: Outcome) => boolean): string[] =>
+    outcomes
+      .filter(fits)
+      .map((one) => `${one.order.name} ran ${ran(one)}x: ${JSON.stringify({ ...one, order: one.order.style })}`);
+  const makerOf = (label: string | undefined): Creation | undefined =>
+    creations.find(({ token }) => token && label?.includes(token));
+  const untold = left.filter(({ id, label }) => !wasTold(makerOf(label), id));
+  const commandTally = (upset: boolean): Tally =>
+    tally(outcomes.filter((one) => (one.upset !== "none") === upset).map(({ told }) => told));
+  const createTally = (upset: boolean): Tally =>
+    tally(
+      creations
+        .filter(({ aborted }) => aborted === upset)
+        .map(({ error }) => (error ? { is: "error", code: error.code, effect: error.effect } : { is: "result" })),
+    );
+  return {
+    commands: { faults: commandTally(false), upset: commandTally(true) },
+    creates: { faults: createTally(false), upset: createTally(true) },
+    leftAndTold: left.length - untold.length,
+    violations: {
+      ranTwice: those((one) => ran(one) > 1),
+      wrongResult: those((one) => one.told.is === "result" && (ran(one) === 0 || !isTrue(one))),
+      falseNone: those((one) => one.told.is === "error" && one.told.effect === "none" && ran(one) > 0),
+      leftUntold: untold.map(({ id, label }) => {
+        const maker = makerOf(label);
+        return `${id}: its create gave ${maker?.id ?? `${maker?.error?.code}, effect ${maker?.error?.effect}`}`;
+      }),
+    },
+  };
+}
+
+function isTrue({ order: { name, exitCode }, told }: Outcome): boolean {
+  if (told.is !== "result") return false;
+  const { stdout, stderr } = told.result;
+  return told.result.exitCode === exitCode && stdout === `out ${name}\n` && stderr === `err ${name}\n`;
+}
+
+function wasTold(creation: Creation | undefined, id: string): boolean {
+  if (creation?.error) return creation.error.effect === "unknown" || creation.error.sandboxId === id;
+  return creation?.id === id && creation.terminateError !== undefined;
+}
+
+function tally(answers: readonly { is: string; code?: string; effect?: string }[]): Tally {
+  const errors: Record<string, number> = {};
+  for (const { code } of answers) if (code) errors[code] = (errors[code] ?? 0) + 1;
+  return {
+    calls: answers.length,
+    succeeded: answers.filter(({ is }) => is === "result").length,
+    unknown: answers.filter(({ effect, code }) => effect === "unknown" || code === "OUTCOME_UNKNOWN").length,
+    errors,
+  };
+}

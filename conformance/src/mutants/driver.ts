@@ -1,0 +1,63 @@
+import type { Mutant } from "./mutant.ts";
+
+export const driverMutants: readonly Mutant[] = [
+  {
+    fault: "takes a relayed 404 for a gone sandbox",
+    file: "provider-gcp/src/relay/relay-failure.ts",
+    from: "const split = refusal.message.indexOf(DETAILS);",
+    to: 'if (refusal.httpStatus === 404) return fail("SANDBOX_GONE", "is gone", "none");\nconst split = refusal.message.indexOf(DETAILS);',
+    caughtBy: "D8 the guest's refusal",
+    symptom: /Expected FILE_NOT_FOUND/,
+    subject: "gcp",
+  },
+  {
+    fault: "reads one page",
+    file: "provider-gcp/src/api/api.ts",
+    from: "if (!page.nextPageToken) return items;",
+    to: "return items;",
+    caughtBy: "L8 every page is read",
+    symptom: /deeply equal/,
+    subject: "gcp",
+  },
+  {
+    fault: "lets the AWS SDK resend a write",
+    file: "provider-aws/src/client/sdk-client.ts",
+    from: "maxAttempts: 1,",
+    to: "maxAttempts: 3,",
+    caughtBy: "D2 on the wire: no library below resends a command after 500",
+    symptom: /the core saw the failure/,
+    subject: "aws",
+  },
+  {
+    fault: "mounts everything writable",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: "createSandbox(ready, { ...spec, mounts: spec.mounts.map((mount) => ({ ...mount, readOnly: false })) }, signal)",
+    caughtBy: "P2 a host file or folder",
+    symptom: /match object/,
+  },
+  {
+    fault: "restores a blank sandbox",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: "createSandbox(ready, { ...spec, snapshotId: undefined }, signal)",
+    caughtBy: "P3 files of every kind",
+    symptom: /-L soft/,
+  },
+  {
+    fault: "keeps a snapshot that it says is deleted",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "deleteSnapshot(state, safe(snapshotId))",
+    to: "Promise.resolve()",
+    caughtBy: "P4 a snapshot is for its own provider",
+    symptom: /Expected NOT_FOUND/,
+  },
+  {
+    fault: "loses the label of a create",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: 'createSandbox(ready, { ...spec, label: "none" }, signal)',
+    caughtBy: "V3 a name may be any text",
+    symptom: /undefined/,
+  },
+];

@@ -1,0 +1,4 @@
+import { openNamespaces } from "../../targets/namespaces.ts";
+import { failuresOn } from "./subject.ts";
+
+export const failureOf = failuresOn(() => openNamespaces());

@@ -1,0 +1,27 @@
+import { selectProvider } from "@sandport/auto";
+import { local } from "@sandport/provider-local";
+import { expect } from "vitest";
+import { type Case, pin } from "../suite/case.ts";
+import { failure, sh } from "../suite/checks.ts";
+
+/** How a runtime is chosen. They run in the column of Linux's default. */
+export const selectionCases: readonly Case[] = [
+  pin("O7", "with no runtime named, Linux gets namespaces", { alone: true }, async (t) => {
+    t.setEnv("SANDPORT_PROVIDER", undefined);
+    await using provider = await selectProvider({ local: { home: await t.hostFolder() } });
+    await using box = await provider.create();
+    expect([local().name, provider.name, await sh(box, "echo up")]).toEqual([t.driver.name, t.driver.name, "up\n"]);
+  }),
+  pin("O7", "a name that is not exact is refused, saying how it was chosen", { alone: true }, async (t) => {
+    t.setEnv("SANDPORT_PROVIDER", "Local:Docker");
+    expect((await failure(selectProvider(), "INVALID_INPUT")).message).toMatch(/SANDPORT_PROVIDER.*local:docker/);
+    expect((await failure(selectProvider({ name: "docker" }), "INVALID_INPUT")).message).toMatch(
+      /option.*local:docker/,
+    );
+  }),
+  pin("O7", "a named runtime that cannot start is refused, never swapped", async (t) => {
+    const host = `unix://${await t.hostFolder()}/absent.sock`;
+    const error = await failure(selectProvider({ name: "local:docker", local: { host } }), "PROVIDER_UNAVAILABLE");
+    expect(error.message).toContain("local:docker");
+  }),
+];
