@@ -6,7 +6,7 @@ export interface Creation {
   readonly aborted: boolean;
   readonly id: string | undefined;
   readonly error: SandboxError | undefined;
-  terminateError?: SandboxError;
+  readonly terminateFailed?: boolean | undefined;
 }
 
 /** What is true, whatever callers were told. */
@@ -95,7 +95,7 @@ function isTrue({ order: { name, exitCode }, told }: Outcome): boolean {
 
 function wasTold(creation: Creation | undefined, id: string): boolean {
   if (creation?.error) return creation.error.effect === "unknown" || creation.error.sandboxId === id;
-  return creation?.id === id && creation.terminateError !== undefined;
+  return creation?.id === id && creation.terminateFailed === true;
 }
 
 function tally(answers: readonly { is: string; code?: string; effect?: string }[]): Tally {

@@ -28,7 +28,7 @@ const ABORT_RATE = 0.05;
 const VICTIMS = 5;
 const SANDBOXES = 4;
 const COMMANDS_AT_ONCE = 48;
-const CREATES_AT_ONCE = 8;
+const CREATES_AT_ONCE = 6;
 /** So that no one call waits long in the guest: that wait is added to the cost of a hang. */
 const CALL_MS = 8000;
 const TTL_MS = 4 * 3_600_000;
@@ -57,7 +57,6 @@ class Storm {
   /** Each create asks for a lifetime of its own, by which the spec that the driver gets is traced to it. */
   readonly #tokens = new Map<number, string>();
   readonly #labels = new Map<string, string | undefined>();
-  #lifetimes = 0;
 
   constructor(plan: Plan, cloud: Cloud) {
     this.#plan = plan;
@@ -72,7 +71,13 @@ class Storm {
     const { seed, commands, creates, upsetEvery } = this.#plan;
     const { faults, emulator } = this.#cloud;
     const began = performance.now();
-    const boxes = await Promise.all(Array.from({ length: SANDBOXES }, () => this.#provider.create({ ttlMs: TTL_MS })));
+    // The commands' own sandboxes are made before the faults begin, and ended after them.
+    await using calm = this.#cloud.backend.provider({});
+    const boxes: Sandbox[] = [];
+    while (boxes.length < SANDBOXES + commands / upsetEvery) {
+      boxes.push(this.#provider.connect((await calm.create({ ttlMs: TTL_MS })).ref));
+    }
+    const doomed = boxes.slice(SANDBOXES);
     const pick = seededFaults({ seed, rate: FAULT_RATE });
     const wire = { requests: 0, faults: 0 };
     faults.pickFaults((request) => {
@@ -89,17 +94,18 @@ class Storm {
       const count = Math.min(VICTIMS, commands - index);
       const orders = Array.from({ length: count }, (_, offset) => orderFor(seed, index + offset, offset * 0.2));
       if (turn === 0) return this.#killClient(box, orders);
-      return turn === VICTIMS ? this.#replaceMachine(orders) : Promise.resolve();
+      return turn === VICTIMS ? this.#replaceMachine(doomed.pop() as Sandbox, orders) : Promise.resolve();
     };
     await Promise.all([
       inParallel(commands, COMMANDS_AT_ONCE, command),
-      inParallel(creates, CREATES_AT_ONCE, async (index) => this.#terminate(await this.#create(`create ${index}`))),
+      inParallel(creates, CREATES_AT_ONCE, (index) => this.#create(index)),
     ]);
 
     faults.pickFaults(undefined);
     await faults.settle();
     // A start that was held back has had its chance once each guest has taken a later one.
-    await Promise.all(boxes.map((box) => box.run("sleep 1").then(() => box.terminate())));
+    await Promise.all(boxes.slice(0, SANDBOXES).map((box) => box.run("sleep 1")));
+    await Promise.all(boxes.map((box) => calm.terminate(box.id)));
     for (const { id, label } of await this.#find()) this.#labels.set(id, label);
     const left = emulator.sandboxIds().map((id) => ({ id, label: this.#labels.get(id) }));
     const facts = { executions: await this.#cloud.executions(), left };
@@ -160,9 +166,7 @@ class Storm {
     }
   }
 
-  async #replaceMachine(orders: Order[]): Promise<void> {
-    let box: Sandbox | undefined;
-    for (let tries = 0; !box; tries++) box = await this.#create(`replace ${orders[0]?.name} ${tries}`);
+  async #replaceMachine(box: Sandbox, orders: Order[]): Promise<void> {
     const [last, ...early] = orders as [Order, ...Order[]];
     const give = async (order: Order): Promise<void> =>
       this.#note({ order, upset: "replaced machine", told: await place(box, order) });
@@ -170,25 +174,21 @@ class Storm {
     await delay(draw(this.#plan.seed, `replace ${last.name}`) * 1000);
     await this.#cloud.emulator.replace(box.id);
     await Promise.all([...running, give(last)]);
-    await this.#terminate(box);
   }
 
-  async #create(question: string): Promise<Sandbox | undefined> {
-    const ttlMs = TTL_MS + ++this.#lifetimes;
-    const signal = this.#abortSignal(question, 3000);
+  async #create(index: number): Promise<void> {
+    const ttlMs = TTL_MS + index;
+    const signal = this.#abortSignal(`create ${index}`, 3000);
     const answer = await this.#provider.create({ ttlMs, signal }).catch((error: unknown) => {
       if (SandboxError.is(error)) return error;
       throw error;
     });
     const [box, error] = SandboxError.is(answer) ? [undefined, answer] : [answer, undefined];
-    this.#creations.push({ token: this.#tokens.get(ttlMs), aborted: signal !== undefined, id: box?.id, error });
-    return box;
-  }
-
-  async #terminate(box: Sandbox | undefined): Promise<void> {
-    await box?.terminate().catch((error: SandboxError) => {
-      const creation = this.#creations.find(({ id }) => id === box.id) as Creation;
-      creation.terminateError = error;
-    });
+    const terminateFailed = await box?.terminate().then(
+      () => false,
+      () => true,
+    );
+    const token = this.#tokens.get(ttlMs);
+    this.#creations.push({ token, aborted: signal !== undefined, id: box?.id, error, terminateFailed });
   }
 }

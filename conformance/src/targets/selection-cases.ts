@@ -2,7 +2,7 @@ import { selectProvider } from "@sandport/auto";
 import { local } from "@sandport/provider-local";
 import { expect } from "vitest";
 import { type Case, pin } from "../suite/case.ts";
-import { failure, sh } from "../suite/checks.ts";
+import { failure } from "../suite/checks.ts";
 
 /** How a runtime is chosen. They run in the column of Linux's default. */
 export const selectionCases: readonly Case[] = [
@@ -10,7 +10,11 @@ export const selectionCases: readonly Case[] = [
     t.setEnv("SANDPORT_PROVIDER", undefined);
     await using provider = await selectProvider({ local: { home: await t.hostFolder() } });
     await using box = await provider.create();
-    expect([local().name, provider.name, await sh(box, "echo up")]).toEqual([t.driver.name, t.driver.name, "up\n"]);
+    expect([local().name, provider.name, (await box.run("echo up")).stdout]).toEqual([
+      t.driver.name,
+      t.driver.name,
+      "up\n",
+    ]);
   }),
   pin("O7", "a name that is not exact is refused, saying how it was chosen", { alone: true }, async (t) => {
     t.setEnv("SANDPORT_PROVIDER", "Local:Docker");
