@@ -21,7 +21,7 @@ export async function openAwsEmulator<const R extends AwsRuntime = "code-interpr
 ): Promise<{ emulator: AwsEmulator<R>; service: AwsService }> {
   const { runtime = "code-interpreter", latencyMs, backing } = parseEmulatorOptions(options, AWS_RUNTIMES);
   const machines = new Machines(backing);
-  if (runtime === "agent-runtime") machines.requirePorts();
+  machines.requirePorts();
   const service = new AwsService(runtime, machines);
   return { emulator: (await startEmulator(service, { latencyMs })) as AwsEmulator<R>, service };
 }

@@ -4,7 +4,6 @@ import type { Sandbox } from "@sandport/core";
 import type { MachinePlan, Machines } from "./machines.ts";
 
 export const SERVER_PORT = 8080;
-const PROGRAM_PATH = "/tmp/.emulator-server.cjs";
 
 export interface ServerReply {
   readonly status: number;
@@ -16,7 +15,7 @@ export interface ServerReply {
 export interface ServerMachine {
   readonly sandbox: Sandbox<"snapshots">;
   /** A POST, or with no body a GET. Undefined if the server does not answer. */
-  request(path: string, body?: Buffer): Promise<ServerReply | undefined>;
+  request(path: string, body?: Buffer, signal?: AbortSignal): Promise<ServerReply | undefined>;
   stop(): Promise<void>;
 }
 
@@ -24,17 +23,20 @@ export interface ServerMachine {
 export async function bootServer(machines: Machines, program: string, plan: MachinePlan): Promise<ServerMachine> {
   const sandbox = await machines.boot({ ...plan, ports: [SERVER_PORT] });
   try {
-    await sandbox.files.write(PROGRAM_PATH, program);
-    const server = await sandbox.start(["node", PROGRAM_PATH], { env: { SANDPORT_AGENT_ROOT: sandbox.workdir } });
+    const server = await sandbox.start(["node", "-"], {
+      stdin: program,
+      env: { SANDPORT_AGENT_ROOT: sandbox.workdir },
+    });
     await server.waitFor({ log: "listening" });
     const { host, port } = await sandbox.port(SERVER_PORT);
     const agent = new Agent({ keepAlive: true });
     return {
       sandbox,
-      request: (path, body) =>
+      request: (path, body, signal) =>
         new Promise<ServerReply>((resolve, reject) => {
           const headers = { "content-type": "application/json" };
-          const outgoing = request({ host, port, path, method: body ? "POST" : "GET", headers, agent }, (reply) => {
+          const method = body ? "POST" : "GET";
+          const outgoing = request({ host, port, path, method, headers, agent, signal }, (reply) => {
             const head = { status: reply.statusCode ?? 500, type: reply.headers["content-type"] ?? "" };
             buffer(reply).then((bytes) => resolve({ ...head, body: bytes }), reject);
           });

@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { Sandbox } from "@sandport/core";
+import type { ServerMachine } from "../../bridge/server-machine.ts";
 
 const ULID_DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
@@ -14,16 +14,14 @@ export class Session {
   readonly createdAt = new Date();
   readonly settings: SessionSettings;
   /** Undefined once the session has ended. */
-  machine: Sandbox | undefined;
+  machine: ServerMachine | undefined;
   /** A command counts until it ends, whether or not its caller is still there. */
   callsInFlight = 0;
   readonly #expiry: NodeJS.Timeout;
-  readonly #release: (machine: Sandbox) => Promise<void>;
 
-  constructor(settings: SessionSettings, machine: Sandbox, release: (machine: Sandbox) => Promise<void>) {
+  constructor(settings: SessionSettings, machine: ServerMachine) {
     this.settings = settings;
     this.machine = machine;
-    this.#release = release;
     this.#expiry = setTimeout(() => this.stop(), settings.sessionTimeoutSeconds * 1000).unref();
   }
 
@@ -41,9 +39,9 @@ export class Session {
     await this.swapMachine(undefined);
   }
 
-  async swapMachine(next: Sandbox | undefined): Promise<void> {
+  async swapMachine(next: ServerMachine | undefined): Promise<void> {
     const { machine } = this;
     this.machine = next;
-    if (machine) await this.#release(machine);
+    await machine?.stop();
   }
 }

@@ -1,6 +1,7 @@
-import type { Sandbox } from "@sandport/core";
 import * as z from "zod/mini";
 import type { Machines } from "../../bridge/machines.ts";
+import { bootServer, type ServerMachine } from "../../bridge/server-machine.ts";
+import toolServer from "../../generated/aws-tool-server.ts";
 import { type Account, type Call, ROLE_ENVIRONMENT } from "../account.ts";
 import { AwsException, clientToken, validate, validateJson } from "../protocol/exception.ts";
 import { Session } from "./session.ts";
@@ -56,7 +57,7 @@ export class Sessions {
       }
       starting = this.#boot(sessionTimeoutSeconds).then((machine) => {
         const settings = { codeInterpreterIdentifier, name, sessionTimeoutSeconds };
-        const session = new Session(settings, machine, (ended) => this.#machines.release(ended));
+        const session = new Session(settings, machine);
         this.#sessions.set(session.id, session);
         return session;
       });
@@ -117,11 +118,11 @@ export class Sessions {
 
   async replace(session: Session): Promise<void> {
     const machine = await this.#boot(session.settings.sessionTimeoutSeconds);
-    await (session.machine ? session.swapMachine(machine) : this.#machines.release(machine));
+    await (session.machine ? session.swapMachine(machine) : machine.stop());
   }
 
-  #boot(lifeSeconds: number): Promise<Sandbox> {
-    return this.#machines.boot({ lifeMs: lifeSeconds * 1000, env: ROLE_ENVIRONMENT });
+  #boot(lifeSeconds: number): Promise<ServerMachine> {
+    return bootServer(this.#machines, toolServer, { lifeMs: lifeSeconds * 1000, env: ROLE_ENVIRONMENT });
   }
 
   #isShown(session: Session): boolean {
