@@ -1,21 +1,33 @@
 import type { AwsRuntime } from "@sandport/emulators/internal";
 import { type Target, target } from "../runner/target.ts";
+import type { Case } from "../suite/case.ts";
 import { agentRuntimeCases } from "./aws/agent-runtime-cases.ts";
-import { openEmulated, openLive } from "./aws/backend.ts";
+import { type AwsBackend, openEmulated, openLive } from "./aws/backend.ts";
 import { codeInterpreterCases } from "./aws/code-interpreter-cases.ts";
+import { agentRuntimeSwitchCases, codeInterpreterSwitchCases, OTHER_TERMINAL } from "./aws/switch-cases.ts";
 import { wireCases } from "./aws/wire-cases.ts";
 
-const ownCases = { "code-interpreter": codeInterpreterCases, "agent-runtime": agentRuntimeCases };
+const emulated = { evidence: "emulated", missing: () => (process.platform === "linux" ? undefined : "Linux") } as const;
 
-function column(runtime: AwsRuntime): Target {
-  return target({
+const column = (runtime: AwsRuntime, cases: readonly Case<AwsBackend>[]): Target =>
+  target({
+    ...emulated,
     name: `aws:${runtime}`,
-    evidence: "emulated",
-    missing: () => (process.platform === "linux" ? undefined : "Linux"),
     open: () => openEmulated(runtime),
-    cases: [...wireCases, ...ownCases[runtime]],
+    cases,
     live: { open: () => openLive(runtime) },
   });
-}
 
-export const awsTargets: readonly Target[] = [column("code-interpreter"), column("agent-runtime")];
+export const awsTargets: readonly Target[] = [
+  column("code-interpreter", [...wireCases, ...codeInterpreterCases, ...codeInterpreterSwitchCases]),
+  target({
+    ...emulated,
+    name: "aws:code-interpreter",
+    variant: "other-terminal",
+    only: ["C1", "C2", "C6", "C7", "C8", "D3", "D6", "F1", "F5", "J1", "J4", "K2", "K3"],
+    firstOfEachLine: true,
+    open: () => openEmulated("code-interpreter", OTHER_TERMINAL),
+    cases: codeInterpreterCases,
+  }),
+  column("agent-runtime", [...wireCases, ...agentRuntimeCases, ...agentRuntimeSwitchCases]),
+];

@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import { type Case, pin } from "../../suite/case.ts";
-import { expectBytes, failure, sh } from "../../suite/checks.ts";
+import { expectBytes, sh } from "../../suite/checks.ts";
 import type { AwsBackend } from "./backend.ts";
-import { watchRequests } from "./requests.ts";
 
 const alone = { alone: true };
 
@@ -32,16 +31,6 @@ export const codeInterpreterCases: readonly Case<AwsBackend>[] = [
     const ids = (await Promise.all(Array.from({ length: 11 }, () => provider.create()))).map((box) => box.id);
     const listed = async (): Promise<string[]> => (await provider.list()).map((info) => info.id).sort();
     await expect.poll(listed, { timeout: 60_000 }).toEqual(ids.sort());
-  }),
-
-  pin("L10", "a session that AWS has stopped is gone, and is not stopped again", alone, async (t) => {
-    const box = await t.provider().create();
-    await t.driver.delete(box.id, AbortSignal.timeout(60_000));
-    const received = watchRequests(t.backend);
-    await failure(box.run("true"), "SANDBOX_GONE", { effect: "none" });
-    expect(received()).not.toContain("delete");
-    await box.terminate();
-    expect(await t.provider().get("01NEVERISSUED")).toBeUndefined();
   }),
 
   pin("F1", "bulk bytes go through the file tools, and leave nothing behind", async (t) => {

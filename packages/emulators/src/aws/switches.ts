@@ -11,7 +11,7 @@ export const AWS_SWITCHES = {
   terminatedSessions: ["shown", "forgotten"],
   listOrder: ["newest-first", "oldest-first"],
   /** How long after its start a session is missing from lists. */
-  listLagMs: [0, 300],
+  listLagMs: [0, 1000],
   repeatedClientToken: ["same-session", "new-session"],
 
   // Code Interpreter: tools
@@ -35,7 +35,7 @@ export const AWS_SWITCHES = {
   whileBooting: [409, "waits"],
   stopWithNoMachine: [404, 200],
   /** Calls at once in one session. */
-  runtimeCallCap: [1000, 16],
+  runtimeCallCap: [1000, 4],
   newRuntimes: ["lack-mmds-v2", "have-mmds-v2"],
 } as const;
 

@@ -13,6 +13,9 @@ const STATES = new Map<string | undefined, SandboxState>([
   ["TERMINATED", "terminated"],
 ]);
 
+/** Whether a new session is listed at once is not documented. For this long, those made here are looked up as well. */
+const LIST_LAG_MS = 30_000;
+
 const session = z.object({
   sessionId: z.string().check(z.regex(SESSION_ID)),
   name: z.optional(z.string()),
@@ -26,6 +29,13 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string): Driv
   const where = { codeInterpreterIdentifier: interpreter };
   const resource = `code interpreter ${interpreter}`;
 
+  /** The sessions made here that no list has shown yet, and when each was started. */
+  const unlisted = new Map<string, number>();
+
+  function forgetOld(): void {
+    for (const [id, startedAt] of unlisted) if (performance.now() - startedAt > LIST_LAG_MS) unlisted.delete(id);
+  }
+
   async function get(sessionId: string, signal: AbortSignal): Promise<SandboxRecord | undefined> {
     if (!SESSION_ID.test(sessionId)) return undefined;
     const target: Target = { action: "GetCodeInterpreterSession", resource, sessionId };
@@ -37,6 +47,25 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string): Driv
     } catch (error) {
       if (SandboxError.is(error, "SANDBOX_GONE")) return undefined;
       throw error;
+    }
+  }
+
+  async function listReady(signal: AbortSignal): Promise<Map<string, SandboxRecord>> {
+    const target: Target = { action: "ListCodeInterpreterSessions", resource };
+    // By id, since a session that starts meanwhile can push another on to the next page as well.
+    const records = new Map<string, SandboxRecord>();
+    const tokens = new Set<string>();
+    for (let nextToken: string | undefined; ; ) {
+      const input = { ...where, status: "READY" as const, maxResults: 100, nextToken };
+      const reply = await api.call(target, signal, ({ sdk, client }, options) =>
+        client.send(new sdk.ListCodeInterpreterSessionsCommand(input), options),
+      );
+      const parsed = parseReply(page, reply, target);
+      for (const item of parsed.items) records.set(item.sessionId, recordOf(item));
+      nextToken = parsed.nextToken;
+      if (!nextToken) return records;
+      if (tokens.has(nextToken)) throw unusableReply("The pages of the session list go round in a circle.");
+      tokens.add(nextToken);
     }
   }
 
@@ -64,32 +93,28 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string): Driv
       const reply = await api.call(target, signal, ({ sdk, client }, options) =>
         client.send(new sdk.StartCodeInterpreterSessionCommand(input), options),
       );
-      return recordOf({ ...parseReply(session, reply, target), ...input, status: "READY" });
+      const record = recordOf({ ...parseReply(session, reply, target), ...input, status: "READY" });
+      forgetOld();
+      unlisted.set(record.id, performance.now());
+      return record;
     },
 
     get,
 
     async find(_query, signal) {
-      const target: Target = { action: "ListCodeInterpreterSessions", resource };
-      // By id, since a session that starts meanwhile can push another on to the next page as well.
-      const records = new Map<string, SandboxRecord>();
-      const tokens = new Set<string>();
-      for (let nextToken: string | undefined; ; ) {
-        const input = { ...where, status: "READY" as const, maxResults: 100, nextToken };
-        const reply = await api.call(target, signal, ({ sdk, client }, options) =>
-          client.send(new sdk.ListCodeInterpreterSessionsCommand(input), options),
-        );
-        const parsed = parseReply(page, reply, target);
-        for (const item of parsed.items) records.set(item.sessionId, recordOf(item));
-        nextToken = parsed.nextToken;
-        if (!nextToken) return [...records.values()];
-        if (tokens.has(nextToken)) throw unusableReply("The pages of the session list go round in a circle.");
-        tokens.add(nextToken);
+      const records = await listReady(signal);
+      forgetOld();
+      for (const id of [...unlisted.keys()]) {
+        const missed = records.has(id) ? undefined : await get(id, signal);
+        if (missed?.state === "running") records.set(id, missed);
+        else unlisted.delete(id);
       }
+      return [...records.values()];
     },
 
     async delete(sessionId, signal) {
       if (!SESSION_ID.test(sessionId)) return;
+      unlisted.delete(sessionId);
       try {
         await api.call(
           { action: "StopCodeInterpreterSession", resource, sessionId },
