@@ -7,7 +7,17 @@ import { build, type Plugin } from "esbuild";
 export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 /** Under node_modules, so that what a bundle leaves out is found from it. */
 const CACHE = join(ROOT, "node_modules/.cache/sandport-conformance");
-const LEFT_OUT = ["@aws-sdk/*", "@smithy/*", "google-auth-library", "microsandbox", "msw", "tar", "undici", "vitest"];
+const LEFT_OUT = [
+  "@aws-sdk/*",
+  "@smithy/*",
+  "google-auth-library",
+  "https-proxy-agent",
+  "microsandbox",
+  "msw",
+  "tar",
+  "undici",
+  "vitest",
+];
 
 /** Makes one plain JavaScript file of a module, which Node starts far sooner than it compiles the sources. */
 export async function bundle(module: string, plugins: Plugin[] = []): Promise<string> {

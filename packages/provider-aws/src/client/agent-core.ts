@@ -1,4 +1,6 @@
 import type { BedrockAgentCoreClient } from "@aws-sdk/client-bedrock-agentcore";
+import { SandboxError } from "@sandport/core";
+import { messageOf } from "@sandport/core/internal";
 import type { Connection } from "../options.ts";
 import type { Target } from "./errors.ts";
 import { RateLimiter } from "./rate-limiter.ts";
@@ -33,11 +35,16 @@ export class AgentCore {
   async close(): Promise<void> {
     const loaded = this.#loaded;
     this.#loaded = undefined;
-    (await loaded)?.client.destroy();
+    (await loaded?.catch(() => undefined))?.client.destroy();
   }
 
   async #load(): Promise<Loaded> {
-    const sdk = await import("@aws-sdk/client-bedrock-agentcore");
-    return { sdk, client: new sdk.BedrockAgentCoreClient(await clientConfig(this.#connection)) };
+    try {
+      const sdk = await import("@aws-sdk/client-bedrock-agentcore");
+      return { sdk, client: new sdk.BedrockAgentCoreClient(await clientConfig(this.#connection)) };
+    } catch (cause) {
+      const message = `The AWS SDK could not be loaded (${messageOf(cause)}). Install sandport with its dependencies.`;
+      throw new SandboxError("PROVIDER_UNAVAILABLE", message, { effect: "none", cause });
+    }
   }
 }
