@@ -2,6 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { local } from "@sandport/provider-local";
+import { missingFor, namespacesVariant, type Variant } from "@sandport/provider-local/variants";
 import { type Target, target } from "../runner/target.ts";
 import type { Backend } from "../suite/backend.ts";
 import { selectionCases } from "./selection-cases.ts";
@@ -15,6 +16,25 @@ export async function openNamespaces(): Promise<Backend> {
   };
 }
 
+/** The lines that a change of launcher or shell could break. */
+function variant(choice: Variant, only: readonly string[]): Target {
+  return target({
+    name: "local:namespaces",
+    variant: Object.values(choice).join("-"),
+    evidence: "real",
+    only,
+    missing: () => missingFor(choice),
+    async open() {
+      const options = { ...choice, home: await mkdtemp(join(tmpdir(), "sandport-")) };
+      return {
+        provider: (common) => namespacesVariant({ ...options, ...common }),
+        child: { module: "@sandport/provider-local/variants", export: "namespacesVariant", options },
+        close: () => rm(options.home, { recursive: true, force: true }),
+      };
+    },
+  });
+}
+
 export const namespacesTargets: readonly Target[] = [
   target({
     name: "local:namespaces",
@@ -23,4 +43,6 @@ export const namespacesTargets: readonly Target[] = [
     open: openNamespaces,
     cases: selectionCases,
   }),
+  variant({ launcher: "unshare", shell: "bash" }, ["C", "D3", "F", "K", "P"]),
+  variant({ shell: "busybox" }, ["C", "D3", "F", "J", "K"]),
 ];
