@@ -29,13 +29,28 @@ async function onAws(runtime) {
 const clouds = [
   { name: "gcp:shell", open: () => onGcp("shell"), probes: 1, requestBytes: 84 * KIB, replyBytes: 900_000 },
   { name: "gcp:agent", open: () => onGcp("agent"), probes: 1, requestBytes: 500 * KIB, replyBytes: 890_000 },
-  { name: "aws:code-interpreter", open: () => onAws("code-interpreter"), probes: 2, requestBytes: 4096 * KIB, replyBytes: 2048 * KIB },
-  { name: "aws:agent-runtime", open: () => onAws("agent-runtime"), probes: 1, requestBytes: 4096 * KIB, replyBytes: 2048 * KIB },
+  {
+    name: "aws:code-interpreter",
+    open: () => onAws("code-interpreter"),
+    probes: 2,
+    requestBytes: 4096 * KIB,
+    replyBytes: 2048 * KIB,
+  },
+  {
+    name: "aws:agent-runtime",
+    open: () => onAws("agent-runtime"),
+    probes: 1,
+    requestBytes: 4096 * KIB,
+    replyBytes: 2048 * KIB,
+  },
 ];
 
 const sourceFiles = Object.fromEntries(
   Array.from({ length: 1000 }, (_, file) => {
-    const lines = Array.from({ length: 20 }, (_, line) => `export const value${file}_${line} = compute(${file * line}, "${line}");`);
+    const lines = Array.from(
+      { length: 20 },
+      (_, line) => `export const value${file}_${line} = compute(${file * line}, "${line}");`,
+    );
     return [`src/part-${file % 20}/file-${file}.ts`, lines.join("\n").padEnd(1000)];
   }),
 );

@@ -16,7 +16,7 @@ const LIVENESS_CHECK_MS = 100;
  * runs in the sandbox, and nothing stands between the caller and the shell. Undefined when the sandbox is gone.
  */
 export async function openShell(folder: string): Promise<ShellStream | undefined> {
-  const isAlive = (): boolean => hasReader(join(folder, "lifeline"));
+  const isAlive = (): boolean => hasReader(join(folder, "run", "door"));
   const door = PipeWriter.open(join(folder, "run", "door"));
   if (!door) return undefined;
   const name = randomUUID();

@@ -83,6 +83,18 @@ describe.each(["bubblewrap", "unshare"] as const)("%s", (launcher) => {
       await eventually(() => expect(fs.existsSync(folder)).toBe(false));
     });
 
+    it.concurrent("keeps no snapshot that its sandbox's end cut short", async () => {
+      const { id } = await create();
+      await sh(id, "mkdir many; cd many; seq 2000 | xargs touch");
+      const taking = driver.snapshot?.(id, signal()).catch((error) => error.code);
+      await driver.delete(id, signal());
+      const outcome = await taking;
+      if (outcome !== "SANDBOX_GONE") {
+        expect(await sh((await create({ snapshotId: outcome })).id, "ls many | wc -l")).toBe("2000");
+      }
+      expect(traces(id)).toEqual([]);
+    });
+
     it.concurrent("leaves alone a record that a later release wrote", async () => {
       fs.mkdirSync(folderOf("later"), { recursive: true });
       fs.writeFileSync(join(folderOf("later"), "record.json"), '{"version":2}');

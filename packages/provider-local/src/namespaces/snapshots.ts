@@ -5,6 +5,7 @@ import { SandboxError } from "@sandport/core";
 import type { Host } from "./create-sandbox.ts";
 import { runConfined } from "./launch/run-confined.ts";
 import { errnoOf } from "./state/pipes.ts";
+import { isEnding } from "./state/records.ts";
 import { removeTree } from "./state/remove-tree.ts";
 import type { StateFolder } from "./state/state-folder.ts";
 
@@ -20,6 +21,7 @@ export async function takeSnapshot(host: Host, folder: string, signal: AbortSign
   try {
     for (const path of [scratch, draft, join(draft, CONTENT)]) mkdirSync(path);
     await copyFiles(host, { from: join(folder, "files"), to: join(draft, CONTENT), scratch }, signal);
+    if (isEnding(folder)) throw new Error("The sandbox ended while its files were copied.");
     mkdirSync(host.state.path("snapshots"), { recursive: true });
     renameSync(draft, host.state.path("snapshots", snapshotId));
     return snapshotId;

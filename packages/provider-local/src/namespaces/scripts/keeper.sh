@@ -10,8 +10,8 @@ shift 3
 
 clean_up() {
   cd / || exit
-  # The record outlasts the bulk, so that a sandbox which is reported gone has left nothing.
-  rm -rf "$folder/files" || { chmod -R u+rwx "$folder/files"; rm -rf "$folder/files"; }
+  # The door goes first, which marks the sandbox as ending. The record outlasts the bulk.
+  rm -rf "$folder/run/door" "$folder/files" || { chmod -R u+rwx "$folder/files"; rm -rf "$folder/files"; }
   if [ -n "$claim" ]; then
     rm -f "$claim"
     rmdir "${claim%/*}"

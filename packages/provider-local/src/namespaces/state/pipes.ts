@@ -17,7 +17,7 @@ export class PipeWriter {
     try {
       return new PipeWriter(openSync(path, constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW));
     } catch (error) {
-      if (errnoOf(error) === "ENXIO" || errnoOf(error) === "ENOENT") return undefined;
+      if (["ENXIO", "ENOENT", "ENOTDIR"].includes(errnoOf(error) ?? "")) return undefined;
       throw error;
     }
   }

@@ -36,6 +36,11 @@ export function hasStarted(folder: string): boolean {
   return existsSync(join(folder, "started"));
 }
 
+/** Its processes are dead, and its keeper is removing its files. */
+export function isEnding(folder: string): boolean {
+  return !existsSync(join(folder, "run", "door"));
+}
+
 function readJson<T>(path: string, schema: z.ZodMiniType<T>): T | "foreign" | undefined {
   try {
     return parseJson(schema, readFileSync(path, "utf8")) ?? "foreign";

@@ -4,7 +4,7 @@ import type { SandboxQuery, SandboxRecord } from "@sandport/core/driver";
 import { pause } from "@sandport/core/internal";
 import { holdsName, releaseName } from "./names.ts";
 import { hasReader, PipeWriter } from "./pipes.ts";
-import { hasStarted, readRecord } from "./records.ts";
+import { hasStarted, isEnding, readRecord } from "./records.ts";
 import { removeTree } from "./remove-tree.ts";
 import type { StateFolder } from "./state-folder.ts";
 
@@ -23,8 +23,8 @@ export async function lookUp(state: StateFolder, id: string, signal: AbortSignal
   }
   if (record === "foreign") return { id, state: "unknown" };
   if (!record || (record.nameKey && !holdsName(state, record.nameKey, id))) return undefined;
-  // The keeper's timer counts whole seconds, and stands still while the machine sleeps.
-  if (Date.now() >= record.expiresAt) {
+  // Whoever hears "gone" finds nothing left. The keeper's timer counts whole seconds, and stops while the machine sleeps.
+  if (isEnding(folder) || Date.now() >= record.expiresAt) {
     await endSandbox(state, id, signal);
     return undefined;
   }
