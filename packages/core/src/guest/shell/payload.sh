@@ -26,7 +26,8 @@ sp_payload() {
 sp_raw_payload() {
   local first=0 piece
   if [ -z "$sp_staged" ]; then
-    [ -z "$sp_inline" ] || printf %s "$sp_inline" | base64 -d
+    # busybox's base64 exits with 0 after a failed write.
+    [ -z "$sp_inline" ] || printf %s "$sp_inline" | base64 -d | cat
     return
   fi
   while [ "$first" -lt "$sp_pieces" ]; do
