@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openAwsEmulator, startGcpCloud } from "@sandport/emulators/internal";
+import type { Sandbox } from "sandport";
 import { aws } from "sandport/aws";
 import { gcp } from "sandport/gcp";
 import { local } from "sandport/local";
@@ -33,6 +34,8 @@ const clouds = [
     name: "aws:code-interpreter",
     open: () => onAws("code-interpreter"),
     probes: 2,
+    // Bulk cannot pass through its terminal, so a piece is a file transfer and a command.
+    perPiece: 2,
     requestBytes: 4096 * KIB,
     replyBytes: 2048 * KIB,
   },
@@ -55,10 +58,10 @@ const sourceFiles = Object.fromEntries(
   }),
 );
 
-describe.concurrent.each(clouds)("$name", ({ open, probes, requestBytes, replyBytes }) => {
+describe.concurrent.each(clouds)("$name", ({ open, probes, perPiece = 1, requestBytes, replyBytes }) => {
   describe("work", { concurrent: false }, () => {
-    let cloud;
-    let box;
+    let cloud: Awaited<ReturnType<typeof open>>;
+    let box: Sandbox;
     const calls = [];
 
     /** The operations of all the requests that `work` causes. */
@@ -105,12 +108,12 @@ describe.concurrent.each(clouds)("$name", ({ open, probes, requestBytes, replyBy
     test("a large file takes its pieces and 2, and they travel side by side", async ({ expect }) => {
       const data = randomBytes(Math.max(requestBytes, replyBytes) * 2.5);
       const written = await requestsOf(() => box.files.write("large", data));
-      expect(written.length).toBeLessThanOrEqual(Math.ceil(data.length / requestBytes) + 2);
+      expect(written.length).toBeLessThanOrEqual(perPiece * Math.ceil(data.length / requestBytes) + 2);
       const [first, ...later] = calls.filter(({ operation }) => operation === "stage");
       expect(later.some(({ endedAt, durationMs }) => endedAt - durationMs < first.endedAt)).toBe(true);
 
       const read = await requestsOf(async () => expect(data.equals(await box.files.read("large"))).toBe(true));
-      expect(read.length).toBeLessThanOrEqual(Math.ceil(data.length / replyBytes) + 2);
+      expect(read.length).toBeLessThanOrEqual(perPiece * Math.ceil(data.length / replyBytes) + 2);
     });
   });
 
