@@ -17,8 +17,8 @@ export interface Page extends Omit<OutputPage, "end"> {
   readonly ending: Ending | undefined;
   /** Past `next` where the first bytes of a character were held back. */
   readonly seen: Position;
-  /** The guest had more than the page could carry. */
-  readonly backlog: boolean;
+  /** Whether the guest had more than the page could carry, and the job is still running or has ended. */
+  readonly backlog: "running" | "ended" | undefined;
 }
 
 export function planWords(link: Link, plan: ReadPlan, from: Position, seen: Position): Word[] {
@@ -93,7 +93,12 @@ export function parsePage(jobId: string, from: Position, [err, out, end]: readon
     next = { ...next, [type]: offset + data.length };
     pieces.push({ type, data: new Uint8Array(data), skippedBytes: offset - from[type], next });
   }
-  return { pieces, next, seen, backlog, ending: backlog ? undefined : ending };
+  return {
+    pieces,
+    next,
+    seen,
+    ...(backlog ? { backlog: ending ? "ended" : "running", ending: undefined } : { backlog: undefined, ending }),
+  };
 }
 
 /** How many bytes at the end are the start of a UTF-8 character whose rest has not come. */

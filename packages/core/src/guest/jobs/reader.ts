@@ -26,8 +26,8 @@ export class JobReader {
   readonly #link: Link;
   readonly #watcher: Watcher;
   readonly #released: string[] = [];
-  /** Positions from which there is known to be more to read at once. */
-  readonly #behind = new WeakSet<Position>();
+  /** For the position that a page left off at. */
+  readonly #backlogs = new WeakMap<Position, Page["backlog"]>();
 
   constructor(link: Link) {
     this.#link = link;
@@ -51,7 +51,7 @@ export class JobReader {
 
   /** A lost job's output is still delivered. The read after it fails. */
   finish(jobId: string, { pieces, next, ending, backlog }: Page): OutputPage {
-    if (backlog && pieces.length > 0) this.#behind.add(next);
+    if (pieces.length > 0) this.#backlogs.set(next, backlog);
     if (ending === "lost" && pieces.length === 0) throw lostError(this.#link, jobId);
     return { pieces, next, end: ending === "lost" ? undefined : ending };
   }
@@ -72,8 +72,10 @@ export class JobReader {
       expectJob(jobId, frames);
       return parsePage(jobId, from, frames);
     };
+    const backlog = this.#backlogs.get(from);
+    const hasNews = backlog === "ended" || (backlog === "running" && plan.until === "output");
     return link.slots.linger(async (mayLinger) => {
-      if (!mayLinger && plan.waitMs > 0 && !this.#behind.has(from)) await this.#watcher.wait(jobId, seen, plan, signal);
+      if (!mayLinger && plan.waitMs > 0 && !hasNews) await this.#watcher.wait(jobId, seen, plan, signal);
       const waitMs = mayLinger ? plan.waitMs : 0;
       const args = [jobId, sealWord(jobId), ...planWords(link, { ...plan, waitMs }, from, seen)];
       return link.read({ operation: "poll", args, waitMs, parse }, signal);

@@ -103,22 +103,3 @@ sp_renew_lease() {
 sp_op_keep_alive() {
   sp_find_job "$1" 0 && sp_renew_lease "$2"
 }
-
-# sp_op_release JOB...: drops their output. Endings stay.
-sp_op_release() {
-  local job stream
-  for job; do
-    sp_read_verdict "$job" || continue
-    sp_use_run "$sp_winner"
-    sp_record released
-    for stream in out err; do
-      if [ -e "$sp_log.$stream.segments" ]; then
-        rm -f "$sp_log.$stream".*
-      elif [ -s "$sp_log.$stream.0" ]; then
-        true >"$sp_log.$stream.0"
-      fi
-      sp_trash "runs/$sp_run.$stream.0" "runs/$sp_run.$stream.copy"
-    done
-    sp_trash "runs/$sp_run.heard" "runs/$sp_run.script"
-  done
-}

@@ -9,13 +9,23 @@ sp_clock() {
 
 # sp_inspect PID: fails for a process that has ended. sp_process is "pid:start time", which a reused pid does not share.
 sp_inspect() {
-  local line stat=''
-  { while read -r line; do stat="$stat$line"; done <"/proc/$1/stat"; } 2>/dev/null
-  [ -n "$stat" ] || return
-  # shellcheck disable=SC2086 # The fields after the name are plain words.
-  set -- ${stat##*) }
-  sp_pid=${stat%% *} sp_run_state=$1 sp_parent=$2 sp_session=$4
-  sp_process=$sp_pid:${20}
+  local file="/proc/$1/stat" fields line _
+  { read -r sp_pid _ fields <"$file"; } 2>/dev/null || return
+  case $fields in
+  *\)*) set -- ;;
+  *)
+    # shellcheck disable=SC2086 # The fields after the name are plain words.
+    set -- $fields
+    ;;
+  esac
+  if [ $# -lt 20 ]; then
+    # The name holds a space or a newline. Cutting it off is slow, so it is done only then.
+    { while read -r line; do fields="$fields$line"; done <"$file"; } 2>/dev/null
+    # shellcheck disable=SC2086
+    set -- ${fields##*) }
+    [ $# -ge 20 ] || return
+  fi
+  sp_run_state=$1 sp_parent=$2 sp_session=$4 sp_process=$sp_pid:${20}
   case $1 in Z | X) [ "${18}" -gt 1 ] ;; esac
 }
 

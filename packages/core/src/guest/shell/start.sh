@@ -6,7 +6,7 @@ sp_op_start() {
 }
 
 sp_start() {
-  local job="$1" attempt="$2" fingerprint="$3" patience="$4" released="$5" spec="spool/$2.$sp_caller" text="$6"
+  local job="$1" attempt="$2" fingerprint="$3" patience="$4" released="$5" spec="spool/$2.$sp_caller" text="$6" earlier
   shift 6
   if ! sp_has_verdict "$job" "$attempt"; then
     text="sp_job=$job sp_attempt=$attempt sp_fingerprint=$fingerprint sp_caller=$sp_caller sp_caller_waits=$1
@@ -17,8 +17,8 @@ $text"
     fi
     if [ -n "$spec" ]; then
       echo "$spec" 1<>"$sp_state/queue.$sp_keeper"
-      # shellcheck disable=SC2086 # A list of ids. The job is starting meanwhile.
-      sp_op_release $released
+      # The job is starting meanwhile.
+      for earlier in $released; do sp_release "$earlier"; done
       sp_wait_until "$patience" sp_has_verdict "$job" "$attempt"
     fi
   fi
