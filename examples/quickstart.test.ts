@@ -9,12 +9,17 @@ const root = join(import.meta.dirname, "..");
 test("npm start runs the project's tests, times out a tree, and downloads the report", async () => {
   const report = join(root, "out/report.json");
   rmSync(report, { force: true });
-  const { stdout } = await promisify(execFile)("npm", ["start"], { cwd: root, env: { ...process.env, FORCE_COLOR: "0" } });
+  const { stdout } = await promisify(execFile)("npm", ["start"], {
+    cwd: root,
+    env: { ...process.env, FORCE_COLOR: "0" },
+  });
   expect(stdout).toMatch(/pass 2.*exit code: 0/s);
   expect(stdout).toContain("timed-out { signals: [ 'SIGTERM' ], ended: 3, survivors: 0 }");
   expect(JSON.parse(readFileSync(report, "utf8"))).toEqual({ run: 1, once: 2, and: 1, only: 1 });
 });
 
 test("the README shows this code", () => {
-  expect(readFileSync(join(root, "README.md"), "utf8")).toContain(readFileSync(join(root, "examples/quickstart.ts"), "utf8"));
+  expect(readFileSync(join(root, "README.md"), "utf8")).toContain(
+    readFileSync(join(root, "examples/quickstart.ts"), "utf8"),
+  );
 });

@@ -2,15 +2,14 @@
 // Each block is a module of its own, and an error in one is reported at its line of the page.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import ts from "typescript";
+import { ROOT } from "./repository.ts";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
 const BLOCK = /^( *)```(?:ts|typescript)\b.*\n([\s\S]*?)^\1```/gm;
 
 function pagesIn(folder: string, recursive: boolean): string[] {
-  const names = readdirSync(join(root, folder), { recursive, encoding: "utf8" });
-  return names.filter((name) => name.endsWith(".md")).map((name) => join(root, folder, name));
+  const names = readdirSync(join(ROOT, folder), { recursive, encoding: "utf8" });
+  return names.filter((name) => name.endsWith(".md")).map((name) => join(ROOT, folder, name));
 }
 
 function blocksOf(page: string): [path: string, code: string][] {
@@ -23,8 +22,8 @@ function blocksOf(page: string): [path: string, code: string][] {
 
 const pages = [...pagesIn(".", false), ...pagesIn("docs", true), ...pagesIn("examples", true)];
 const blocks = new Map(pages.flatMap(blocksOf));
-const { config } = ts.readConfigFile(join(root, "tsconfig.json"), ts.sys.readFile);
-const { options, fileNames, errors } = ts.parseJsonConfigFileContent(config, ts.sys, root);
+const { config } = ts.readConfigFile(join(ROOT, "tsconfig.json"), ts.sys.readFile);
+const { options, fileNames, errors } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT);
 const host = ts.createCompilerHost(options);
 host.readFile = (path) => blocks.get(path) ?? ts.sys.readFile(path);
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
-import { filesUnder, ROOT } from "./support/repository.ts";
+import { filesUnder, ROOT } from "../scripts/repository.ts";
 
 const sources = [...filesUnder("packages"), ...filesUnder("conformance")]
   .filter((path) => /\/src\/.*\.ts$/.test(path) && !/\.test(-d)?\.ts$/.test(path))

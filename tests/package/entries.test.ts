@@ -5,8 +5,8 @@ import { promisify } from "node:util";
 import { publint } from "publint";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
+import { filesUnder, ROOT } from "../../scripts/repository.ts";
 import { packedInstall, packedTarball } from "../support/packed.ts";
-import { filesUnder, ROOT } from "../support/repository.ts";
 import published from "./published-names.json" with { type: "json" };
 
 const run = promisify(execFile);

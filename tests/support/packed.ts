@@ -1,7 +1,7 @@
 // The package as users get it. It is built and packed once for each state of the sources, by the test that asks first.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -9,7 +9,8 @@ import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
 import manifest from "../../package.json" with { type: "json" };
-import { filesUnder, ROOT } from "./repository.ts";
+import { fingerprint } from "../../scripts/build/fingerprint.ts";
+import { ROOT } from "../../scripts/repository.ts";
 
 export interface PackedInstall extends AsyncDisposable {
   /** An app's folder outside the checkout, with sandport in its node_modules. */
@@ -20,8 +21,6 @@ export interface PackedInstall extends AsyncDisposable {
 
 const run = promisify(execFile);
 const CACHE = join(ROOT, "node_modules/.cache/sandport-packed");
-const SOURCES = ["entries", "packages", "conformance/src", "scripts"];
-const SETTINGS = ["package.json", "package-lock.json", "tsdown.config.ts", "tsconfig.build.json", "tsconfig.base.json"];
 
 /** The path of what `npm pack` makes. */
 export async function packedTarball(): Promise<string> {
@@ -53,13 +52,6 @@ export async function packedInstall({ peers = true }: { peers?: boolean } = {}):
   const bin = join(home, "dist/bin.js");
   if (existsSync(bin)) await chmod(bin, 0o755);
   return { folder, bin, [Symbol.asyncDispose]: () => rm(folder, { recursive: true, force: true }) };
-}
-
-function fingerprint(): string {
-  const hash = createHash("sha256");
-  const files = [...SETTINGS, ...SOURCES.flatMap(filesUnder)].filter((path) => !/\.test(-d)?\.ts$/.test(path));
-  for (const path of files) hash.update(`${path}\0`).update(readFileSync(join(ROOT, path)));
-  return hash.digest("hex").slice(0, 16);
 }
 
 /** Test files run in several processes. A listening socket is a lock that its holder's death releases. */
