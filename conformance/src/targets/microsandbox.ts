@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { local } from "@sandport/provider-local";
 import { microsandboxOver, missingPackage } from "@sandport/provider-local/stand-in-provider";
 import { BUSYBOX, TestEngine } from "@sandport/provider-local/test-engine";
+import { sweepCase } from "../owners/sweep-case.ts";
 import { bundle } from "../runner/bundle.ts";
 import { type Target, target } from "../runner/target.ts";
 import type { Backend } from "../suite/backend.ts";
@@ -34,6 +35,7 @@ export const microsandboxTargets: readonly Target[] = [
     evidence: "stand-in",
     missing: async () => (await missingPackage()) ?? (await new TestEngine().missing()),
     open: openStandIn,
+    cases: [sweepCase],
     live: { alsoCreates: "a copy of debian:stable-slim in microsandbox's image cache, which stays", open: openReal },
   }),
 ];

@@ -1,11 +1,14 @@
 // What holds for a container under runc and under runsc alike.
 import { expect } from "vitest";
+import { sweepCase } from "../../owners/sweep-case.ts";
 import { pin } from "../../suite/case.ts";
 import { failure, sh, until } from "../../suite/checks.ts";
 import { tally } from "../../suite/witnesses.ts";
 import { type DockerBackend, scopedProvider } from "./backend.ts";
 
 export const containerCases = [
+  sweepCase,
+
   pin<DockerBackend>("L4", "the engine removes a paused container when its time is up", async (t) => {
     const { engine } = t.backend;
     // A busy machine may need most of a short lifetime to get as far as the pause.

@@ -1,6 +1,7 @@
 // Faults on the socket between the driver and a real engine.
 import { randomUUID } from "node:crypto";
 import type { ProviderOptions } from "@sandport/core";
+import type { Fault } from "@sandport/emulators";
 import { controlsOf, FAULTS } from "@sandport/emulators/internal";
 import { expect } from "vitest";
 import type { AnyProvider } from "../../suite/backend.ts";
@@ -25,7 +26,7 @@ async function relayed(
 }
 
 /** After these the engine has made nothing, and the caller cannot know that. */
-const unheard: readonly unknown[] = ["drop-request", "hang", 500, 503];
+const unheard: readonly Fault[] = ["drop-request", "hang", 500, 503];
 
 export const wireCases = [
   ...FAULTS.filter((fault) => fault !== "hang").map((fault) =>
@@ -60,14 +61,14 @@ export const wireCases = [
   ),
 
   pin<DockerBackend>("L3", "a create that the engine may have heard is never sent again", async (t) => {
-    const { relay, provider, sent } = await relayed(t, { budgets: { readyMs: 1000 } });
-    for (const fault of ["drop-request", "hang", 500, 503] as const) {
-      const before = sent("create");
+    const tryWith = async (fault: Fault): Promise<void> => {
+      const { relay, provider, sent } = await relayed(t, { budgets: { readyMs: 3000 } });
       relay.inject(fault, { operation: "create" });
       await failure(provider.create(), "OUTCOME_UNKNOWN");
-      await until("the relay has the request", () => sent("create") > before);
-      expect(sent("create")).toBe(before + 1);
-    }
+      await until("the relay has the request", () => sent("create"));
+      expect(sent("create")).toBe(1);
+    };
+    await Promise.all(unheard.map(tryWith));
   }),
 
   pin<DockerBackend>("D1", "a read or a delete that hangs is sent again", async (t) => {
