@@ -41,10 +41,16 @@ export const serviceCases: readonly Case[] = [
 
   pin("P2", "a host file or folder appears, read-only unless asked otherwise", { needs: ["mounts"] }, async (t) => {
     const [readOnly, writable] = [await t.hostFolder(), await t.hostFolder()];
-    const file = join(readOnly, "a b,c:d");
+    const provider = t.provider();
+    let file = join(readOnly, "a b,c:d");
+    if (provider.name === "local:microsandbox") {
+      await writeFile(file, "");
+      await failure(provider.create({ mounts: [{ hostPath: file, path: "/mnt/file" }] }), "INVALID_INPUT");
+      t.notes.push('a host path with "," or ":" is refused, since the runtime cannot mount it');
+      file = join(readOnly, "a b");
+    }
     await writeFile(file, "host ");
     await Promise.all([readOnly, writable, file].map((path) => chmod(path, 0o777)));
-    const provider = t.provider();
     const mounts = [
       { hostPath: readOnly, path: "/mnt/read only" },
       { hostPath: file, path: "/mnt/file" },

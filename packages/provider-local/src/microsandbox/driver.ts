@@ -9,6 +9,7 @@ import carryTmp from "../generated/microsandbox-carry-tmp.ts";
 import { DEFAULT_IMAGE, inImageWorkdir, parseReference } from "../images/image.ts";
 import { labelledRecord, labels, labelsFor } from "../images/labels.ts";
 import { parseJson } from "../parse-json.ts";
+import { pingFirst } from "../shells/ping-first.ts";
 import { shellChannel } from "../shells/shell-channel.ts";
 import { configure } from "./configure.ts";
 import { translate, unless } from "./errors.ts";
@@ -78,7 +79,7 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
     channel(id) {
       // The shells share one connection, which is replaced once a shell fails to open on it.
       let connection: Promise<Connection> | undefined;
-      return shellChannel(async () => {
+      const shells = shellChannel(async () => {
         try {
           connection ??= connect(id);
           return await openShell(await connection);
@@ -88,6 +89,8 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
           throw error.retryable ? new SandboxError("SANDBOX_UNREACHABLE", error.message, { ...error, cause }) : error;
         }
       });
+      // Nothing reads from an idle shell, so its end goes unnoticed.
+      return pingFirst(shells);
     },
 
     entrypoint: (id) =>
