@@ -127,7 +127,7 @@ export const coreMutants: readonly Mutant[] = [
     from: "if (await discard(backend, id)) return",
     to: "if (id) return",
     caughtBy: "L2 a create that fails deletes",
-    symptom: /expected \[ 1, \+0/,
+    symptom: /to deeply equal \[ 1, 1, \[\] \]/,
   },
   {
     fault: "leaves the twin of a create running",

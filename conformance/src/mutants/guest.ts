@@ -7,7 +7,7 @@ export const guestMutants: readonly Mutant[] = [
     from: 'case $fenced in *" $attempt "*) continue ;; esac',
     to: ":",
     caughtBy: "D5 an abort with no effect",
-    symptom: /./,
+    symptom: /expected 1 to be \+0/,
   },
   {
     fault: "does not seal a job that it did not find",
@@ -100,8 +100,8 @@ export const guestMutants: readonly Mutant[] = [
   {
     fault: "writes a file in place",
     file: GUEST,
-    from: 'if sp_is_mounted "$sp_path"; then',
-    to: "if true; then",
+    from: 'sp_is_mounted "$sp_path"',
+    to: "true",
     caughtBy: "F3 a reader that has the file open",
     symptom: /open\\nnew/,
   },

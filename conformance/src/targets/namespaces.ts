@@ -5,7 +5,7 @@ import { local } from "@sandport/provider-local";
 import { missingFor, namespacesVariant, type Variant } from "@sandport/provider-local/variants";
 import { type Target, target } from "../runner/target.ts";
 import type { Backend } from "../suite/backend.ts";
-import { selectionCases } from "./selection-cases.ts";
+import { localCases } from "./local-cases.ts";
 
 export async function openNamespaces(): Promise<Backend> {
   const options = { runtime: "namespaces", home: await mkdtemp(join(tmpdir(), "sandport-")) } as const;
@@ -41,7 +41,7 @@ export const namespacesTargets: readonly Target[] = [
     evidence: "real",
     missing: () => (process.platform === "linux" ? undefined : "Linux"),
     open: openNamespaces,
-    cases: selectionCases,
+    cases: localCases,
   }),
   variant({ launcher: "unshare", shell: "bash" }, ["C", "D3", "F", "K", "P"]),
   variant({ shell: "busybox" }, ["C", "D3", "F", "J", "K"]),
