@@ -1,0 +1,138 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Runner, RunState, tool } from "@openai/agents-core";
+import { Manifest, SandboxAgent, SandboxWorkspaceReadNotFoundError } from "@openai/agents-core/sandbox";
+import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
+import { describe, expect, test } from "vitest";
+import * as z from "zod";
+import { describeAgentStory, type Step } from "../testing/agent-story.ts";
+import { useLocalProvider } from "../testing/local-provider.ts";
+import { openAiSandboxClient } from "./index.ts";
+
+const runner = new Runner({ tracingDisabled: true });
+
+function turnFor(step: Step, index: number) {
+  const callId = `call_${index}`;
+  if ("write" in step) {
+    const operation = { type: "create_file", path: step.write, diff: `+${step.content}` } as const;
+    return [{ type: "apply_patch_call", callId, status: "completed", operation } as const];
+  }
+  return [functionCall("exec_command", { cmd: "run" in step ? step.run : `cat ${step.read}` }, { callId })];
+}
+
+function shownTo(model: ScriptedModel): string[] {
+  const input = model.calls.at(-1)?.request.input ?? [];
+  return (typeof input === "string" ? [] : input).flatMap((item) => {
+    if (item.type === "apply_patch_call_output") return [item.output ?? item.status];
+    return item.type === "function_call_result" ? [(item.output as { text: string }).text] : [];
+  });
+}
+
+describeAgentStory(async (provider, steps, limits) => {
+  const model = new ScriptedModel([...steps.map(turnFor), [assistantMessage("done")]]);
+  const sandbox = { client: openAiSandboxClient(provider, limits) };
+  await runner.run(new SandboxAgent({ name: "coder", model }), "Go.", { sandbox, maxTurns: 20 });
+  model.assertComplete();
+  return shownTo(model);
+});
+
+describe("a run that is saved and resumed", () => {
+  const provider = useLocalProvider();
+  const deploy = tool({
+    name: "deploy",
+    description: "",
+    parameters: z.object({}),
+    needsApproval: true,
+    execute: () => "ok",
+  });
+  const agentWith = (model: ScriptedModel) => {
+    const defaultManifest = new Manifest({ environment: { TOKEN: { value: "hunter2", ephemeral: true } } });
+    return new SandboxAgent({ name: "coder", model, tools: [deploy], defaultManifest });
+  };
+
+  async function pause(): Promise<string> {
+    const model = new ScriptedModel([
+      turnFor({ run: "echo kept > note" }, 0),
+      [functionCall("deploy", {}, { callId: "ask" })],
+    ]);
+    const result = await runner.run(agentWith(model), "Go.", { sandbox: { client: openAiSandboxClient(provider) } });
+    return result.state.toString();
+  }
+
+  async function resume(saved: string): Promise<string[]> {
+    const model = new ScriptedModel([turnFor({ run: "cat note; echo $TOKEN" }, 1), [assistantMessage("done")]]);
+    const agent = agentWith(model);
+    const state = await RunState.fromString(agent, saved);
+    for (const interruption of state.getInterruptions()) state.approve(interruption);
+    await runner.run(agent, state, { sandbox: { client: openAiSandboxClient(provider) } });
+    return shownTo(model);
+  }
+
+  test("finds its files and variables, saves no secret, and ends the sandbox when it finishes", async () => {
+    const saved = await pause();
+    expect(saved).not.toContain("hunter2");
+    expect(await provider.list()).toHaveLength(1);
+    expect((await resume(saved)).at(-1)).toContain("kept\nhunter2");
+    expect(await provider.list()).toEqual([]);
+  });
+
+  test("says so when the sandbox ended meanwhile", async () => {
+    const saved = await pause();
+    for (const { id } of await provider.list()) await provider.terminate(id);
+    await expect(resume(saved)).rejects.toThrow(/has ended.*ttlMs/);
+  });
+});
+
+describe("a session", () => {
+  const provider = useLocalProvider();
+  const client = openAiSandboxClient(provider);
+
+  test.for([
+    ["git_repo", { manifest: { entries: { repo: { type: "git_repo", repo: "a/b" } } } }],
+    ["users", { manifest: { users: [{ name: "ada" }] } }],
+    ["snapshot", { snapshot: { type: "local" } }],
+    ["sandbox.options", { options: { image: "x" } }],
+    ["outside the current folder", { manifest: { entries: { a: { type: "local_dir", src: tmpdir() } } } }],
+  ] as const)("is refused for %s, and leaves no sandbox", async ([reason, args]) => {
+    await expect(client.create(args as never)).rejects.toThrow(reason);
+    expect(await provider.list()).toEqual([]);
+  });
+
+  test("lays out its manifest", async ({ onTestFinished }) => {
+    const source = await mkdtemp(join(tmpdir(), "sandport-"));
+    onTestFinished(() => rm(source, { recursive: true }));
+    await writeFile(join(source, "data.txt"), "from the host\n");
+    const manifest = new Manifest({
+      root: "/tmp/project",
+      extraPathGrants: [{ path: source, readOnly: true }],
+      entries: {
+        bin: { type: "dir", children: { go: { type: "file", content: "cat data/data.txt", permissions: 0o750 } } },
+        data: { type: "local_dir", src: source },
+      },
+    });
+    const session = await client.create(manifest);
+    await session.materializeEntry?.({ path: "later.txt", entry: { type: "file", content: "added\n" } });
+    const shown = await session.execCommand?.({ cmd: "pwd; stat -c %a bin/go; bin/go; cat later.txt" });
+    expect(shown).toContain("/tmp/project\n750\nfrom the host\nadded\n");
+    expect(await session.listDir?.({ path: "bin" })).toEqual([{ name: "go", path: "bin/go", type: "file" }]);
+    expect([await session.directoryExists?.("bin"), await session.pathExists?.("nothing")]).toEqual([true, false]);
+  });
+
+  test("patches files, keeps to its root, and refuses what it cannot do", async () => {
+    const session = await client.create();
+    const editor = session.createEditor?.();
+    await editor?.createFile({ type: "create_file", path: "a.txt", diff: "+one\n+two\n" });
+    await editor?.updateFile({ type: "update_file", path: "a.txt", diff: "@@\n one\n-two\n+2\n", moveTo: "b/b.txt" });
+    expect(Buffer.from((await session.readFile?.({ path: "b/b.txt" })) ?? "").toString()).toMatch(/^one\n2\n?$/);
+    await expect(session.readFile?.({ path: "a.txt" })).rejects.toThrow(SandboxWorkspaceReadNotFoundError);
+    await expect(editor?.deleteFile({ type: "delete_file", path: "a.txt" })).rejects.toThrow("No such file");
+    await expect(session.readFile?.({ path: "../etc/passwd" })).rejects.toThrow("must not escape root");
+    await expect(session.execCommand?.({ cmd: "true", tty: true })).rejects.toThrow("tty");
+    await expect(session.execCommand?.({ cmd: "true", runAs: "root" })).rejects.toThrow("runAs");
+    expect(await session.execCommand?.({ cmd: "seq 1000", maxOutputTokens: 2 })).toMatch(/were cut.*\n99\n1000\n$/);
+
+    await session.execCommand?.({ cmd: String.raw`printf '\211PNG\r\n\032\n' > dot.png` });
+    expect(await session.viewImage?.({ path: "dot.png" })).toMatchObject({ image: { mediaType: "image/png" } });
+  });
+});
