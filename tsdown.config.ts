@@ -23,7 +23,7 @@ const shared: UserConfig = {
 export default defineConfig([
   {
     ...shared,
-    entry: { "*": "entries/**/*.ts" },
+    entry: { "*": "entries/**/*.ts", bin: "packages/cli/src/bin.ts" },
     format: "esm",
     dts: { eager: true },
     plugins: [builtinRequire(EXTERNAL), commonjsTypes(), notices([...BUNDLED, ...IN_WATCHDOG])],

@@ -16,7 +16,9 @@ export function builtinRequire(libraries: readonly string[]): Rolldown.Plugin {
     name: "builtin-require",
     renderChunk(code, { fileName }) {
       const loadsOne = libraries.some((name) => code.includes(`import("${name}")`) || code.includes(`from "${name}"`));
-      return fileName.endsWith(".js") && loadsOne ? PRELUDE + code : null;
+      if (!fileName.endsWith(".js") || !loadsOne) return null;
+      // A shebang has to stay first.
+      return code.replace(/^(#!.*\n)?/, (shebang) => shebang + PRELUDE);
     },
   };
 }

@@ -1,0 +1,41 @@
+import { inspect } from "node:util";
+import { SandboxError } from "@sandport/core";
+
+/** As in docker and timeout(1). */
+export const EXIT = { timedOut: 124, failure: 125, commandNotFound: 127 } as const;
+
+/** The library's messages name its options; people at a terminal typed these. */
+const FLAGS: Record<string, string> = {
+  cpus: "--cpus",
+  cwd: "--workdir",
+  egress: "--egress",
+  env: "--env",
+  image: "--image",
+  memoryMb: "--memory",
+  mounts: "--mount",
+  ports: "--port",
+  requireIsolation: "--isolation",
+  scope: "--scope",
+  snapshot: "--snapshot",
+  maxOutputChars: "--max-output",
+  timeoutMs: "--timeout",
+  ttlMs: "--ttl",
+};
+
+export function exitCodeFor(error: unknown): number {
+  return SandboxError.is(error, "COMMAND_NOT_FOUND") ? EXIT.commandNotFound : EXIT.failure;
+}
+
+export function describeError(error: unknown, debug = false): string {
+  if (debug) return inspect(error, { depth: 5 });
+  if (!SandboxError.is(error)) return error instanceof Error ? error.message : String(error);
+  const message = error.message.replace(/\boptions\.(\w+)/g, (whole, name: string) => FLAGS[name] ?? whole);
+  return [message, remedyFor(error)].filter(Boolean).join(" ");
+}
+
+function remedyFor({ code }: SandboxError): string | undefined {
+  if (code === "PROVIDER_UNAVAILABLE") return '"sandport doctor" shows what works here.';
+  if (code === "SANDBOX_GONE") return 'Make another with "sandport create"; --ttl sets how long it lives.';
+  if (code === "COMMAND_NOT_FOUND") return "For pipes and other shell syntax, use: sh -c 'SCRIPT'";
+  return undefined;
+}
