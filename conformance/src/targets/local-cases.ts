@@ -1,37 +1,15 @@
-import { readFile } from "node:fs/promises";
 import { selectProvider } from "@sandport/auto";
 import { local } from "@sandport/provider-local";
 import { expect } from "vitest";
 import { largeFileCase } from "../cases/files.ts";
+import { sweepCase } from "../owners/sweep-case.ts";
 import { type Case, pin } from "../suite/case.ts";
-import { failure, until } from "../suite/checks.ts";
-
-async function watchdogOf(owner: number): Promise<number | undefined> {
-  const children = (await readFile(`/proc/${owner}/task/${owner}/children`, "utf8")).match(/\d+/g) ?? [];
-  for (const pid of children) {
-    if ((await readFile(`/proc/${pid}/cmdline`, "utf8").catch(() => "")).includes("sandport-watchdog"))
-      return Number(pid);
-  }
-  return undefined;
-}
+import { failure } from "../suite/checks.ts";
 
 /** What all local runtimes share, or is too slow to repeat in every column. They run in that of Linux's default. */
 export const localCases: readonly Case[] = [
   largeFileCase(100),
-  pin("O2", "when the watchdog died too, the next user of the runtime sweeps", { alone: true }, async (t) => {
-    const owner = t.child<null, string>(null, async (provider, _, report) => {
-      const box = await provider.create({ endWithProcess: true });
-      report(box.id);
-      await box.run("sleep 600");
-    });
-    const id = await owner.next();
-    t.adopt(id);
-    process.kill(await until("it has a watchdog", () => watchdogOf(owner.pid)), "SIGKILL");
-    await owner.kill();
-    expect(await t.exists(id)).toBe(true);
-    await t.provider().list();
-    await until("it has been swept", async () => !(await t.exists(id)));
-  }),
+  sweepCase,
   pin("O7", "with no runtime named, Linux gets namespaces", { alone: true }, async (t) => {
     t.setEnv("SANDPORT_PROVIDER", undefined);
     await using provider = await selectProvider({ local: { home: await t.hostFolder() } });
