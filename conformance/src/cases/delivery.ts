@@ -191,7 +191,7 @@ export const deliveryCases: readonly Case[] = [
   }),
 
   pin("D8", "the guest's refusal is not a gone sandbox", async (t) => {
-    const box = await t.box();
+    const box = await t.box(IMPATIENT);
     await failure(box.files.read(t.unique()), "FILE_NOT_FOUND");
     await failure(box.job(t.unique()).wait(), "JOB_NOT_FOUND");
     expect(await sh(box, "echo alive")).toBe("alive\n");

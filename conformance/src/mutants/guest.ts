@@ -4,8 +4,8 @@ export const guestMutants: readonly Mutant[] = [
   {
     fault: "skips the fence",
     file: GUEST,
-    from: 'case $fenced in *" $attempt "*) continue ;; esac',
-    to: ":",
+    from: 'sp_append_verdict "$1" fence "$2"',
+    to: "sp_frame refused fenced; return; :",
     caughtBy: "D5 an abort with no effect",
     symptom: /expected 1 to be \+0/,
   },
