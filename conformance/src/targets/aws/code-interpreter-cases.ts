@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import { type Case, pin } from "../../suite/case.ts";
-import { expectBytes, sh } from "../../suite/checks.ts";
+import { expectBytes, failure, sh, until } from "../../suite/checks.ts";
 import type { AwsBackend } from "./backend.ts";
 
 const alone = { alone: true };
@@ -9,15 +9,26 @@ const alone = { alone: true };
 export const codeInterpreterCases: readonly Case<AwsBackend>[] = [
   pin("D1", "one provider stays under AWS's default of 30 calls a second", alone, async (t) => {
     const { account } = t.backend.service;
-    const { id } = await t.box();
     const [quota, throttled] = [account.quotas.interpreterCallsPerSecond, account.throttled];
     t.defer(() => Object.assign(account.quotas, { interpreterCallsPerSecond: quota }));
     account.quotas.interpreterCallsPerSecond = 30;
     const provider = t.backend.provider({ callsPerSecond: undefined });
     t.defer(() => provider.close());
-    const box = await provider.get(id);
-    await Promise.all(Array.from({ length: 70 }, () => box?.info()));
-    expect([box?.id, account.throttled]).toEqual([id, throttled]);
+    const found = await Promise.all(Array.from({ length: 70 }, (_, index) => provider.get(`01NEVERISSUED${index}`)));
+    expect([new Set(found), account.throttled]).toEqual([new Set([undefined]), throttled]);
+  }),
+
+  pin("C4", "waits that were given up on do not use up the session's ten calls", alone, async (t) => {
+    const job = await (await t.provider().create()).start("sleep 600");
+    for (let waits = 0; waits < 12; waits++) {
+      const [giveUp, before] = [new AbortController(), t.backend.emulator.requests.length];
+      const waiting = failure(job.wait({ signal: giveUp.signal }), "ABORTED");
+      await until("it has reached AWS", () => t.backend.emulator.requests.length > before);
+      giveUp.abort();
+      await waiting;
+    }
+    expect(await job.cancel()).toMatchObject({ status: "cancelled" });
+    expect(t.events.filter(({ type, operation }) => type === "retry" && operation === "cancel")).toEqual([]);
   }),
 
   pin("L4", "ttlMs reaches AWS in whole seconds, rounded up", async (t) => {

@@ -1,5 +1,6 @@
 import { createCommands } from "../commands/commands.ts";
 import type { SandboxRecord } from "../drivers/driver.ts";
+import { SandboxError } from "../errors/sandbox-error.ts";
 import { createFiles } from "../files/sandbox-files.ts";
 import type { Guest } from "../guest/guest.ts";
 import { examine, type Finding } from "../lifecycle/examine.ts";
@@ -66,6 +67,15 @@ export function openHandle(
     throw finding.is === "paused" ? pausedError(id) : unreachableError(id, "is still starting.");
   }
 
+  /** The backend cannot tell that the machine was replaced. A guest that is silent or busy leaves its word standing. */
+  async function glance(record: SandboxRecord, signal: Signal): Promise<Finding | undefined> {
+    if (record.state !== "running") return undefined;
+    return look(record, signal, 0).catch((error: unknown) => {
+      if (!SandboxError.is(error, "RATE_LIMITED")) throw error;
+      return undefined;
+    });
+  }
+
   if ("generation" in found) bind(found);
   const guest =
     bound && !backend.traits.snapshotRestartsWorkload
@@ -93,8 +103,7 @@ export function openHandle(
     async info(options) {
       const signal = signalOf(options);
       const record = await liveRecord(signal);
-      // The backend cannot tell that the machine was replaced. A guest that is silent leaves the backend's word standing.
-      const finding = record.state === "running" ? await look(record, signal, 0) : undefined;
+      const finding = backend.driver.bootsOnCall ? await confirm(signal) : await glance(record, signal);
       const name = finding?.is === "answering" ? finding.identity.name : undefined;
       return { ...infoOf(backend, record), ...(name && { name }), expiresAt: new Date(expiresAt) };
     },

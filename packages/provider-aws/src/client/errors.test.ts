@@ -133,6 +133,18 @@ describe("an invoke is sent once, and classified", () => {
       { ...TRY_AGAIN, retryAfterMs: 2000 },
     ],
     ["500", refuses(500, "InternalServerException"), "PROVIDER_UNAVAILABLE", UNKNOWN],
+    [
+      "a garbled refusal",
+      (_, response) => response.writeHead(404, { "x-amzn-errortype": "ResourceNotFoundException" }).end("{\0"),
+      "PROVIDER_UNAVAILABLE",
+      TRY_AGAIN,
+    ],
+    [
+      "a cut refusal",
+      (_, response) => response.writeHead(400).write("{", () => response.destroy()),
+      "PROVIDER_UNAVAILABLE",
+      TRY_AGAIN,
+    ],
     ["a gateway's 502", html(502), "PROVIDER_UNAVAILABLE", UNKNOWN],
     ["another server's 404", html(404), "UNEXPECTED_RESPONSE", FINAL],
     ["Runtime: 401", refuses(401, "UnauthorizedException"), "ACCESS_DENIED", FINAL, runtime],

@@ -53,6 +53,7 @@ export function classify(failure: Failure, { action, resource, sessionId }: Targ
       cause: failure,
     });
 
+  if (failure.damaged) return error("PROVIDER_UNAVAILABLE", `The reply to ${action} was lost or damaged.`, true);
   const missing = name === "ResourceNotFoundException";
   if (sessionId && (missing || (name === "ValidationException" && DEAD_SESSION.test(words)))) {
     // AWS checks the session before it runs anything, whichever way it then says so.

@@ -15,7 +15,7 @@ const thrown = z.object({
       clockSkewCorrected: z.optional(z.boolean()),
     }),
   ),
-  $response: z.catch(z.optional(z.object({ headers: z.object({ "retry-after": z.optional(z.string()) }) })), undefined),
+  $response: z.catch(z.optional(z.object({ headers: z.record(z.string(), z.string()) })), undefined),
 });
 
 /** What the SDK threw, without the signed request that its own errors lead to. */
@@ -27,6 +27,8 @@ export interface Failure extends Error {
   readonly retryAfterMs?: number | undefined;
   /** No connection was made, so no byte of the request left. */
   readonly unconnected: boolean;
+  /** The reply was cut or garbled, so what it refused for is not known. */
+  readonly damaged: boolean;
   readonly clockCorrected: boolean;
 }
 
@@ -43,6 +45,7 @@ export function describeFailure(error: unknown): Failure {
     requestId: $metadata?.requestId,
     retryAfterMs: parseRetryAfter($response?.headers["retry-after"]),
     unconnected: errors.every((each) => each.syscall === "connect" || each.syscall === "getaddrinfo"),
+    damaged: code === "ECONNRESET" || (name === "SyntaxError" && $response?.headers["x-amzn-errortype"] !== undefined),
     clockCorrected: $metadata?.clockSkewCorrected ?? false,
   });
 }

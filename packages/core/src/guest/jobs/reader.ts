@@ -78,7 +78,10 @@ export class JobReader {
       if (!mayLinger && plan.waitMs > 0 && !hasNews) await this.#watcher.wait(jobId, seen, plan, signal);
       const waitMs = mayLinger ? plan.waitMs : 0;
       const args = [jobId, sealWord(jobId), ...planWords(link, { ...plan, waitMs }, from, seen)];
-      return link.read({ operation: "poll", args, waitMs, parse }, signal);
+      const endsAt = performance.now() + waitMs;
+      return link.read({ operation: "poll", args, waitMs, parse }, signal).finally(() => {
+        if (signal?.aborted && waitMs > 0) link.slots.abandoned(Math.max(endsAt - performance.now(), 0));
+      });
     });
   }
 }

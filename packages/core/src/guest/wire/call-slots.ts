@@ -1,5 +1,7 @@
 import { abortedError, throwIfAborted } from "../../errors/sandbox-error.ts";
 
+const FEW_CALLS = 16;
+
 interface Waiter {
   readonly urgent: boolean;
   admit(): void;
@@ -38,6 +40,13 @@ export class CallSlots {
     } finally {
       this.#lingering--;
     }
+  }
+
+  /** A call that was hung up on goes on waiting in the guest, and a backend with few calls goes on counting it. */
+  abandoned(waitMs: number): void {
+    if (this.#total > FEW_CALLS) return;
+    this.#lingering++;
+    setTimeout(() => this.#lingering--, waitMs).unref();
   }
 
   #hasRoom(urgent: boolean): boolean {
