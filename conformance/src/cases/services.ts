@@ -110,6 +110,22 @@ export const serviceCases: readonly Case[] = [
     },
   ),
 
+  pin(
+    "P3",
+    "a workload survives snapshots by a handle that did not start it",
+    { needs: ["snapshots"], except: ["B4"] },
+    async (t) => {
+      const workload = { command: "echo >>starts; echo up; sleep 600", waitFor: { log: "up" } };
+      const { ref } = await t.provider().create({ workload });
+      const provider = t.provider();
+      const source = provider.connect(ref);
+      await t.snapshot(source);
+      await t.snapshot(source);
+      expect(await sh(source, "cat starts")).toBe(provider.traits.snapshotRestartsWorkload ? "\n\n\n" : "\n");
+      expect((await source.job("workload").poll()).end).toBeUndefined();
+    },
+  ),
+
   pin("P4", "a snapshot is for its own provider, until it is deleted", { needs: ["snapshots"] }, async (t) => {
     const provider = t.provider();
     const snapshot = await t.snapshot(await provider.create());

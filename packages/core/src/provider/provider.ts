@@ -8,7 +8,7 @@ import { reuseEnabled, reuseSandbox } from "../lifecycle/reuse.ts";
 import { deleteSnapshot } from "../lifecycle/snapshot.ts";
 import { terminate } from "../lifecycle/terminate.ts";
 import { openHandle } from "../sandbox/handle.ts";
-import { decodeRef } from "../sandbox/ref.ts";
+import { decodeRef, looksLikeRef } from "../sandbox/ref.ts";
 import { invalidInput, parseInput } from "../validation/parse-input.ts";
 import * as schemas from "../validation/schemas.ts";
 import type { Backend } from "./backend.ts";
@@ -17,6 +17,11 @@ import type { SandboxProvider } from "./sandbox-provider.ts";
 import { signalOf } from "./settings.ts";
 import { requireCapability } from "./supports.ts";
 
+/** A ref would pass for an id that nothing has, so `terminate` would succeed and leave the sandbox running. */
+const sandboxId = z.pipe(
+  z.string("must be a string").check(z.refine((text) => !looksLikeRef(text), "is a ref: pass it to connect instead")),
+  schemas.id,
+);
 const nameKey = z.strictObject({ name: schemas.freeText }, "must be an id or { name }");
 const nameOrRefKey = z.strictObject(
   { name: z.optional(schemas.freeText), ref: z.nullish(z.string("must be a sandbox's ref")) },
@@ -51,7 +56,7 @@ export function createProvider(backend: Backend): SandboxProvider<Capability> {
       const signal = signalOf(options);
       const found =
         typeof key === "string"
-          ? await getById(backend, parseInput(schemas.id, key, "id"), signal)
+          ? await getById(backend, parseInput(sandboxId, key, "id"), signal)
           : await getByName(backend, parseInput(nameKey, key, "key").name, signal);
       return found && openHandle(backend, found);
     },
@@ -72,7 +77,7 @@ export function createProvider(backend: Backend): SandboxProvider<Capability> {
 
     connect: (ref) => openHandle(backend, decodeRef(ref, backend.name)),
 
-    terminate: async (id, options) => terminate(backend, parseInput(schemas.id, id, "id"), signalOf(options)),
+    terminate: async (id, options) => terminate(backend, parseInput(sandboxId, id, "id"), signalOf(options)),
 
     async list(options) {
       requireCapability(backend, "list", "list()");

@@ -70,6 +70,14 @@ test("terminate is an error while the backend still shows the sandbox", async ()
   await expect(box.terminate()).rejects.toThrow(/may still be running/);
 });
 
+test("a ref given as an id is refused, not taken for a sandbox that is gone", async () => {
+  const provider = fakeBackend().provider();
+  const ref = encodeRef(provider.name, { id: "a", generation: "g", expiresAt: new Date(), workdir: "/" });
+  for (const error of await Promise.all([provider.get(ref), provider.terminate(ref)].map(rejection))) {
+    expect(error).toMatchObject({ code: "INVALID_INPUT", message: expect.stringContaining("connect") });
+  }
+});
+
 test("disposal ends only a sandbox from create, and only once", async () => {
   const { provider, count } = fakeBackend();
   const shared = provider();

@@ -51,6 +51,11 @@ export function decodeRef(ref: unknown, provider: string): SandboxAddress {
   return { id, generation, expiresAt: new Date(expiresAtMs), workdir };
 }
 
+export function looksLikeRef(text: string): boolean {
+  // Each JSON array of strings starts with "Wy" in base64.
+  return /^sbx\d+_Wy/.test(text);
+}
+
 export function encodeSnapshotRef(provider: string, id: string): string {
   return encode(snapshotFormat, [provider, id]);
 }
