@@ -5,7 +5,7 @@ import { type GcpBackend, openEmulated, openLive } from "./gcp/backend.ts";
 import { controlPlaneCases } from "./gcp/control-plane.ts";
 import { plainCommandCases } from "./gcp/plain-commands.ts";
 import { plainLimitCases } from "./gcp/plain-limits.ts";
-import { relayCases } from "./gcp/relay.ts";
+import { foreignAgentCase, relayCases } from "./gcp/relay.ts";
 
 const column = (runtime: GcpRuntime, cases: readonly Case<GcpBackend>[]): Target =>
   target({
@@ -20,6 +20,6 @@ const column = (runtime: GcpRuntime, cases: readonly Case<GcpBackend>[]): Target
 // The runtimes share their control plane, so one column checks it.
 export const gcpTargets: readonly Target[] = [
   column("shell", [...relayCases, ...controlPlaneCases]),
-  column("agent", relayCases),
+  column("agent", [...relayCases, foreignAgentCase]),
   column("plain-agent", [...relayCases, ...plainCommandCases, ...plainLimitCases]),
 ];

@@ -1,8 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { inspect } from "node:util";
 import { gcpSandbox } from "@sandport/emulators/internal";
 import { expect } from "vitest";
 import { pin } from "../../suite/case.ts";
-import { failure, sh } from "../../suite/checks.ts";
+import { expectBytes, failure, sh } from "../../suite/checks.ts";
 import { answer, type GcpBackend, intercept, ownCloud } from "./backend.ts";
 
 export const relayCases = [
@@ -49,3 +50,16 @@ export const relayCases = [
     expect(await sh(box, "echo awake")).toBe("awake\n");
   }),
 ];
+
+export const foreignAgentCase = pin<GcpBackend>("V4", "any agent that speaks the plain protocol will do", async (t) => {
+  const { provider } = await ownCloud(t, {
+    container({ body }, forward) {
+      const { v, op, command, timeoutMs } = JSON.parse(body.toString());
+      return forward(Buffer.from(JSON.stringify({ v, op, command, timeoutMs })));
+    },
+  });
+  const bytes = randomBytes(2_000_000);
+  const box = await provider.create({ env: { GREETING: "hi" }, files: { big: bytes } });
+  expect(await sh(box, 'touch "$HOME/mark" && echo "$GREETING"')).toBe("hi\n");
+  expectBytes(await box.files.read("big"), bytes);
+});

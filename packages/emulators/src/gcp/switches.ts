@@ -62,7 +62,7 @@ export interface GcpSwitches {
   container:
     | ((
         request: ContainerRequest,
-        forward: () => Promise<ContainerAnswer | undefined>,
+        forward: (body?: Buffer) => Promise<ContainerAnswer | undefined>,
       ) => Promise<ContainerAnswer | undefined>)
     | undefined;
 }

@@ -1,7 +1,7 @@
 import { type ErrorCode, SandboxError } from "@sandport/core";
 import * as z from "zod/mini";
 import { LOG_IN } from "./credentials.ts";
-import { parseJson } from "./json.ts";
+import { parseJson, unreadable } from "./json.ts";
 import type { HttpReply } from "./transport.ts";
 
 /** An error reply in the service's own words. */
@@ -22,8 +22,11 @@ export class Refusal extends Error {
 
 const errorBody = z.object({ error: z.object({ message: z.optional(z.string()), status: z.optional(z.string()) }) });
 
+/** Throws for an error that was damaged on its way: with its words lost, it may have been any error, a relayed one too. */
 export function refusalOf({ status: httpStatus, text, retryAfter }: HttpReply): Refusal {
-  const error = errorBody.safeParse(parseJson(text)).data?.error;
+  const json = parseJson(text);
+  if (json === undefined && text.startsWith("{")) throw unreadable(`Google Cloud's ${httpStatus}`, "it is not JSON");
+  const error = errorBody.safeParse(json).data?.error;
   return new Refusal(error?.message ?? `HTTP ${httpStatus}`, {
     httpStatus,
     status: error && (error.status ?? "UNKNOWN"),
@@ -50,7 +53,7 @@ export function serviceFailure(refusal: Refusal, project: string): SandboxError 
   const { httpStatus, status, retryAfterMs } = refusal;
   const fail = (code: ErrorCode, remedy = "", retryable = false): SandboxError =>
     new SandboxError(code, `Google Cloud answered ${httpStatus}: ${refusal.message} ${remedy}`.trim(), {
-      effect: httpStatus < 500 && httpStatus !== 408 && httpStatus !== 499 ? "none" : "unknown",
+      effect: code === "PROVIDER_UNAVAILABLE" || code === "UNEXPECTED_RESPONSE" ? "unknown" : "none",
       retryable,
       retryAfterMs,
       cause: refusal,

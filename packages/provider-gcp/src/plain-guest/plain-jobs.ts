@@ -1,9 +1,10 @@
 import type { CommandEnd } from "@sandport/core";
-import type { GuestJobs, JobSpec, OutputPage, Position, ReadPlan } from "@sandport/core/internal";
+import type { GuestJobs, JobSpec, OutputPage, PortProbe, Position, ReadPlan } from "@sandport/core/internal";
 import { exec, LONGEST_EXEC_MS } from "./exec.ts";
 import { invocationOf } from "./invocation.ts";
 import { START } from "./output-pages.ts";
 import { PlainJob } from "./plain-job.ts";
+import { probePort } from "./probe-port.ts";
 import { beyondProtocol, type Session, type Signal } from "./session.ts";
 
 /** An agent holds 16 jobs, so it has long forgotten any beyond these. */
@@ -61,8 +62,8 @@ export class PlainJobs implements GuestJobs {
     throw beyondProtocol("listing jobs", "Keep each job's id");
   }
 
-  async probePort(): Promise<never> {
-    throw beyondProtocol("waiting for a port", "Wait for a log line or a command");
+  probePort(port: number, httpPath: string | undefined, signal: Signal): Promise<PortProbe> {
+    return probePort(this.#session, port, httpPath ?? "", signal);
   }
 
   #job(jobId: string): PlainJob {

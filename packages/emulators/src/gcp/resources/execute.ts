@@ -43,8 +43,8 @@ export function executeEndpoint(cloud: Cloud): Endpoint {
 
     const url = `https://emulator.sandbox.vertexai.goog${path}`;
     if (call.body.length > switches.requestBytes) throw failed("UNAVAILABLE", url, "");
-    const forward = async (): Promise<ContainerAnswer | undefined> =>
-      reaches(sandbox, port) ? sandbox.machine?.request(path, body) : undefined;
+    const forward = async (sent = body): Promise<ContainerAnswer | undefined> =>
+      reaches(sandbox, port) ? sandbox.machine?.request(path, sent) : undefined;
     const request = { sandboxId: sandportId(call.name), path, body };
     const answer = await withinCallLimit(switches.container?.(request, forward) ?? forward(), switches.callMs);
     return relay(answer, url, switches);
