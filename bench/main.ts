@@ -8,13 +8,14 @@ import type { Row, Scenario, Settings } from "./harness/scenario.ts";
 import { dockerRun, dockerThroughput, gvisorRun, namespacesRun, sandboxRuntimeRun } from "./scenarios/commands.ts";
 import { create } from "./scenarios/create.ts";
 import { manyCommands, manyFiles, manyRecords, manySandboxes, muchOutput } from "./scenarios/growth.ts";
+import { outputDelay } from "./scenarios/output-delay.ts";
 import { firstResult, imports } from "./scenarios/start-up.ts";
 import { largeFile, smallFiles } from "./scenarios/transfers.ts";
 
 // The bare spawn goes first, because it gets slower as this process grows.
 const SCENARIOS: readonly Scenario[] = [
   ...[namespacesRun, sandboxRuntimeRun, dockerRun, dockerThroughput, gvisorRun, create, largeFile, smallFiles],
-  ...[imports, firstResult, manyCommands, muchOutput, manyFiles, manyRecords, manySandboxes],
+  ...[imports, firstResult, outputDelay, manyCommands, muchOutput, manyFiles, manyRecords, manySandboxes],
 ];
 const names = SCENARIOS.map(({ name }) => name);
 
@@ -46,7 +47,10 @@ for (const scenario of SCENARIOS.filter(({ name, table }) => only.includes(name)
   try {
     const missing = await scenario.missing?.(settings);
     if (missing) notes.push(`\`${scenario.name}\` was skipped: it needs ${missing}.`);
-    else for await (const row of scenario.run(settings)) rows[scenario.table].push(row);
+    for await (const row of missing ? [] : scenario.run(settings)) {
+      console.error(`  ${row.work}: ${[row.measured, row.beside, row.result].filter(Boolean).join("; ")}`);
+      rows[scenario.table].push(row);
+    }
   } catch (error) {
     console.error(error);
     notes.push(`\`${scenario.name}\` **failed**.`);
