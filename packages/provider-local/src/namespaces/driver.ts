@@ -105,8 +105,10 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
         await requireSandbox(id, signal);
         const ready = await host();
         return takeSnapshot(ready, ready.state.path("sandboxes", id), signal).catch(async (error: unknown) => {
-          await requireSandbox(id, signal);
-          throw error;
+          if (await lookUp(state, id, signal)) throw error;
+          // The copy may have written into the folder after the keeper had removed it.
+          await endSandbox(state, id, signal);
+          throw gone(id);
         });
       }),
     deleteSnapshot: (snapshotId, signal) => onHost(signal, () => deleteSnapshot(state, safe(snapshotId))),

@@ -20,7 +20,14 @@ far ip link set far up
 printf '127.0.0.1 localhost disguised.test\n192.0.2.2 far.test\n' >hosts
 mount --bind hosts /etc/hosts
 
-setpriv --pdeathsig KILL "$1" server.cjs near.up &
-setpriv --pdeathsig KILL nsenter --net=far.net "$1" server.cjs far.up &
-until [ -e near.up ] && [ -e far.up ]; do sleep 0.05; done
+# The servers must not take the messages that are meant for the command.
+serve() { exec env -u NODE_CHANNEL_FD setpriv --pdeathsig KILL "$@" 3>&-; }
+serve "$1" server.cjs near.up &
+near=$!
+serve nsenter --net=far.net "$1" server.cjs far.up &
+until [ -e near.up ] && [ -e far.up ]; do
+  kill -0 "$near"
+  kill -0 $!
+  sleep 0.05
+done
 exec "$@"
