@@ -33,10 +33,19 @@ function column(runtime: "docker" | "gvisor", image: string, rest: Column): Targ
   });
 }
 
+/** Every fork is slow under runsc, so by default: the lines in which its kernel differs most from Linux. */
+const gvisorSubset = {
+  only: ["L1", "L4", "L14", "L15", "C1", "C6", "D3", "J5", "K1", "K2", "K3", "F2", "P1", "P2"],
+  firstOfEachLine: true,
+};
+
 const current = [
   column("docker", BUSYBOX, { variant: "busybox", cases: [...containerCases, ...imageCases, ...wireCases] }),
   column("docker", PYTHON, { variant: "python" }),
-  column("gvisor", BUSYBOX, { firstOfEachLine: process.env.SANDPORT_TEST_ALL_GVISOR !== "1", cases: containerCases }),
+  column("gvisor", BUSYBOX, {
+    ...(process.env.SANDPORT_TEST_ALL_GVISOR !== "1" && gvisorSubset),
+    cases: containerCases,
+  }),
 ];
 
 /** Only the lines in which the engine has a part. */

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { local } from "@sandport/provider-local";
 import { missingFor, namespacesVariant, type Variant } from "@sandport/provider-local/variants";
+import { sweepCase } from "../owners/sweep-case.ts";
 import { type Target, target } from "../runner/target.ts";
 import type { Backend } from "../suite/backend.ts";
 import { localCases } from "./local-cases.ts";
@@ -41,7 +42,7 @@ export const namespacesTargets: readonly Target[] = [
     evidence: "real",
     missing: () => (process.platform === "linux" ? undefined : "Linux"),
     open: openNamespaces,
-    cases: localCases,
+    cases: [...localCases, sweepCase],
   }),
   variant({ launcher: "unshare", shell: "bash" }, ["C", "D3", "F", "K", "P"]),
   variant({ shell: "busybox" }, ["C", "D3", "F", "J", "K"]),

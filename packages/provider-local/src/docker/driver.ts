@@ -65,6 +65,8 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
       snapshotRestartsWorkload: false,
       maxTtlMs: 30 * 24 * 60 * 60 * 1000,
     },
+    // Under runsc, starting a process takes many times as long.
+    budgets: runtime === "gvisor" ? { readyMs: 180_000, requestMs: 60_000 } : {},
 
     check(spec) {
       parseReference(imageOf(spec));
