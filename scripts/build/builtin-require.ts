@@ -15,7 +15,7 @@ export function builtinRequire(libraries: readonly string[]): Rolldown.Plugin {
   return {
     name: "builtin-require",
     renderChunk(code, { fileName }) {
-      const loadsOne = libraries.some((name) => code.includes(`import("${name}")`) || code.includes(`from "${name}"`));
+      const loadsOne = libraries.some((name) => new RegExp(`(import\\(|from )"${name}["/]`).test(code));
       if (!fileName.endsWith(".js") || !loadsOne) return null;
       // A shebang has to stay first.
       return code.replace(/^(#!.*\n)?/, (shebang) => shebang + PRELUDE);

@@ -1,6 +1,6 @@
 import { SandboxError } from "@sandport/core";
 import { abortedError, messageOf } from "@sandport/core/internal";
-import type { Dispatcher } from "undici";
+import type { Agent, Dispatcher } from "undici";
 
 export interface HttpRequest {
   readonly url: URL;
@@ -42,10 +42,13 @@ export class Transport {
   }
 }
 
-/** Plain HTTP is for emulators, and would show the token to a proxy. */
 async function dispatcherFor(url: URL): Promise<Dispatcher> {
-  const { Agent, EnvHttpProxyAgent } = await import("undici");
-  return url.protocol === "https:" ? new EnvHttpProxyAgent(CONNECTIONS) : new Agent(CONNECTIONS);
+  const mayBeProxied = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"].some((name) => process.env[name]);
+  // Plain HTTP is for emulators, and would show the token to a proxy.
+  if (mayBeProxied && url.protocol === "https:") return new (await import("undici")).EnvHttpProxyAgent(CONNECTIONS);
+  // @ts-expect-error The file has no types. It loads in about a third of the time that all of undici takes.
+  const direct: { default: typeof Agent } = await import("undici/lib/dispatcher/agent.js");
+  return new direct.default(CONNECTIONS);
 }
 
 function exchange(dispatcher: Dispatcher, { url, ...request }: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
