@@ -15,9 +15,12 @@ const FLAGS: Record<string, string> = {
   mounts: "--mount",
   ports: "--port",
   requireIsolation: "--isolation",
+  roleArn: "--role",
+  runtimeArn: "SANDPORT_AWS_RUNTIME_ARN",
   scope: "--scope",
   snapshot: "--snapshot",
   maxOutputChars: "--max-output",
+  template: "SANDPORT_GCP_TEMPLATE",
   timeoutMs: "--timeout",
   ttlMs: "--ttl",
 };
@@ -29,7 +32,11 @@ export function exitCodeFor(error: unknown): number {
 export function describeError(error: unknown, debug = false): string {
   if (debug) return inspect(error, { depth: 5 });
   if (!SandboxError.is(error)) return error instanceof Error ? error.message : String(error);
-  const message = error.message.replace(/\boptions\.(\w+)/g, (whole, name: string) => FLAGS[name] ?? whole);
+  const message = error.message
+    .replace("the name option", "--provider")
+    // On Google Cloud the image belongs to the provider, not to one sandbox.
+    .replace("options.image or options.template", "SANDPORT_GCP_IMAGE or options.template")
+    .replace(/\boptions\.(\w+)/g, (whole, name: string) => FLAGS[name] ?? whole);
   return [message, remedyFor(error)].filter(Boolean).join(" ");
 }
 

@@ -56,6 +56,13 @@ describe.concurrent("run", () => {
     expect(succeeded(await user.sandport("run", ...args))).toBe("from file,x=y,passed,\n");
   });
 
+  test("never takes a pipe that Node has emptied for a file with no variables", async () => {
+    const user = await newUser();
+    const refused = await user.sh("sandport run --env-file <(echo A=piped) -- printenv A");
+    expect(refused).toMatchObject({ code: 125, stderr: expect.stringContaining("--dotenv") });
+    expect(succeeded(await user.sh("sandport run --dotenv <(echo A=piped) -- printenv A"))).toBe("piped\n");
+  });
+
   test("exits with 124 at a timeout, and with 127 when there is no such program", async () => {
     const user = await newUser();
     const late = await user.sandport("run", "--timeout", "0.3s", "--", "sleep", "600");

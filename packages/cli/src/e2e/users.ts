@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { local } from "@sandport/provider-local";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import { type PackedInstall, packedInstall } from "../../../../tests/support/packed.ts";
@@ -18,7 +18,7 @@ export interface Running {
   printed(pattern: RegExp): Promise<string>;
 }
 
-/** A user with the packed `sandport` on their PATH, an empty folder and a scope of their own. */
+/** A user with the packed `sandport` on their PATH, an empty folder and sandboxes of their own. */
 export interface User {
   folder: string;
   env: Record<string, string>;
@@ -48,7 +48,7 @@ export function useUsers({ peers = true } = {}): (env?: Record<string, string>) 
   afterAll(async () => {
     for (const child of children) child.kill();
     for (const { env } of users) {
-      await using provider = local({ runtime: "namespaces", home: env.SANDPORT_HOME, scope: env.SANDPORT_SCOPE });
+      await using provider = local({ runtime: "namespaces", home: env.SANDPORT_HOME });
       await Promise.all((await provider.list()).map(({ id }) => provider.terminate(id)));
     }
     await install[Symbol.asyncDispose]();
@@ -61,8 +61,7 @@ export function useUsers({ peers = true } = {}): (env?: Record<string, string>) 
       PATH: `${install.folder}/bin:${dirname(process.execPath)}:/usr/sbin:/usr/bin:/sbin:/bin`,
       HOME: folder,
       LANG: "C.UTF-8",
-      SANDPORT_HOME: join(install.folder, "state"),
-      SANDPORT_SCOPE: basename(folder),
+      SANDPORT_HOME: `${folder}-state`,
       DOCKER_HOST: `unix://${install.folder}/no-docker.sock`,
       SANDPORT_GCP_ENDPOINT: NOWHERE,
       SANDPORT_AWS_ENDPOINT: NOWHERE,

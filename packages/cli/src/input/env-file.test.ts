@@ -63,5 +63,5 @@ test.each([
 });
 
 test("a file with no end is refused", async () => {
-  await expect(readEnvFile("/dev/zero", {})).rejects.toThrow("--env-file /dev/zero: it is larger than 1 MiB");
+  await expect(readEnvFile("/dev/zero", {})).rejects.toThrow("/dev/zero: it is larger than 1 MiB");
 });

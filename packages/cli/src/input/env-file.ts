@@ -8,7 +8,7 @@ type Variables = Map<string, string>;
 
 export async function readEnvFile(path: string, host: NodeJS.ProcessEnv): Promise<Variables> {
   try {
-    // A stream, since the path may be a pipe, as in `--env-file <(vault ...)`.
+    // A stream, since the path may be a pipe, as in `--dotenv <(vault ...)`.
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
@@ -18,7 +18,9 @@ export async function readEnvFile(path: string, host: NodeJS.ProcessEnv): Promis
     }
     return parseEnvFile(Buffer.concat(chunks), host);
   } catch (error) {
-    throw new Error(`--env-file ${path}: ${error instanceof Error ? error.message : error}`, { cause: error });
+    throw new Error(`Cannot read variables from ${path}: ${error instanceof Error ? error.message : error}`, {
+      cause: error,
+    });
   }
 }
 
