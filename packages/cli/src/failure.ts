@@ -34,6 +34,8 @@ export function describeError(error: unknown, debug = false): string {
   if (!SandboxError.is(error)) return error instanceof Error ? error.message : String(error);
   const message = error.message
     .replace("the name option", "--provider")
+    .replace("Pass options.region, set", "Set")
+    .replace("cpus and memoryMb", "options.cpus and options.memoryMb")
     // On Google Cloud the image belongs to the provider, not to one sandbox.
     .replace("options.image or options.template", "SANDPORT_GCP_IMAGE or options.template")
     .replace(/\boptions\.(\w+)/g, (whole, name: string) => FLAGS[name] ?? whole);

@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { Runner, RunState, tool } from "@openai/agents-core";
 import { Manifest, SandboxAgent, SandboxWorkspaceReadNotFoundError } from "@openai/agents-core/sandbox";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
+import { SandboxError } from "@sandport/core";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { describeAgentStory, type Step } from "../testing/agent-story.ts";
 import { useLocalProvider } from "../testing/local-provider.ts";
+import { overriding } from "../testing/overriding.ts";
 import { openAiSandboxClient } from "./index.ts";
 
 const runner = new Runner({ tracingDisabled: true });
@@ -117,6 +119,19 @@ describe("a session", () => {
     expect(shown).toContain("/tmp/project\n750\nfrom the host\nadded\n");
     expect(await session.listDir?.({ path: "bin" })).toEqual([{ name: "go", path: "bin/go", type: "file" }]);
     expect([await session.directoryExists?.("bin"), await session.pathExists?.("nothing")]).toEqual([true, false]);
+  });
+
+  test("works in the sandbox's workdir where /workspace cannot be made, and tells the model", async () => {
+    const box = await provider.create();
+    const mkdir = () =>
+      Promise.reject(new SandboxError("GUEST_REFUSED", "Denied.", { effect: "none", errno: "EACCES" }));
+    const locked = overriding(box, { workdir: "/tmp", files: overriding(box.files, { mkdir }) });
+    const sandbox = { client: openAiSandboxClient(overriding(provider, { create: async () => locked })) };
+    const model = new ScriptedModel([turnFor({ run: "pwd; cat a.txt" }, 0), [assistantMessage("done")]]);
+    const defaultManifest = new Manifest({ entries: { "a.txt": { type: "file", content: "laid out" } } });
+    await runner.run(new SandboxAgent({ name: "coder", model, defaultManifest }), "Go.", { sandbox });
+    expect(shownTo(model)[0]).toContain("/tmp\nlaid out");
+    expect(model.calls[0].request.systemInstructions).toMatch(/^\/tmp$/m);
   });
 
   test("patches files, keeps to its root, and refuses what it cannot do", async () => {

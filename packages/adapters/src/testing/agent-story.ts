@@ -3,6 +3,7 @@ import { startGcpEmulator } from "@sandport/emulators";
 import { gcp } from "@sandport/provider-gcp";
 import { describe, expect, test } from "vitest";
 import { useLocalProvider } from "./local-provider.ts";
+import { overriding } from "./overriding.ts";
 
 /** What a scripted model asks for, one tool call at a time. */
 export type Step = { run: string } | { write: string; content: string } | { read: string };
@@ -81,14 +82,4 @@ function beforeCommand(provider: SandboxProvider, command: string, act: () => vo
     return overriding(sandbox, { run: watch("run"), start: watch("start") });
   };
   return overriding(provider, { create: async (options: object) => watched(await provider.create(options)) });
-}
-
-function overriding<T extends object>(target: T, methods: object): T {
-  return new Proxy({} as T, {
-    has: (_, key) => key in target,
-    get(_, key) {
-      const value = Reflect.get(Object.hasOwn(methods, key) ? methods : target, key);
-      return typeof value === "function" ? value.bind(target) : value;
-    },
-  });
 }

@@ -19,7 +19,7 @@ export function logsCommand(cli: Invocation): Command {
   return new Command("logs")
     .description("Print the output of a sandbox's workload, or of a job")
     .argument("<sandbox>", "a name or an id")
-    .argument("[job]", 'an id from "exec -d" (default: the workload, else the newest job)')
+    .argument("[job]", 'an id from "exec -d" (default: the workload, else the newest running job)')
     .option("-f, --follow", "go on until the job ends")
     .option("-n, --tail <lines>", "start this many lines from the end", parseCount)
     .addHelpText("after", examples("logs web", "logs -f --tail 20 web"))
@@ -46,7 +46,7 @@ async function logs(cli: Invocation, key: string, jobId: string | undefined, { f
 
 function defaultJob(jobs: JobInfo[]): string | undefined {
   const newestFirst = jobs.toReversed().sort((a, b) => b.startedAt.getTime() - a.startedAt.getTime());
-  return (jobs.find(({ id }) => id === "workload") ?? newestFirst[0])?.id;
+  return (jobs.find(({ id }) => id === "workload") ?? newestFirst.find(({ end }) => !end) ?? newestFirst[0])?.id;
 }
 
 async function* backlog(job: Job, signal: AbortSignal): AsyncIterable<{ chunks: OutputChunk[]; cursor: string }> {

@@ -1,5 +1,8 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { startGcpEmulator } from "@sandport/emulators";
+import { gcpEmulatorEnv } from "@sandport/emulators/internal";
+import { local } from "@sandport/provider-local";
 import { describe, expect, test, vi } from "vitest";
 import { succeeded, type User, useUsers } from "./users.ts";
 
@@ -84,6 +87,18 @@ describe.concurrent("sandport mcp", () => {
     await vi.waitUntil(async () => !(await isAlive()), PATIENTLY);
   });
 
+  test("runs a command once on a cloud that drops its reply, and ends the sandbox there", async () => {
+    await using backing = local({ runtime: "namespaces", home: (await newUser()).env.SANDPORT_HOME });
+    await using cloud = await startGcpEmulator({ backing });
+    await using mcp = await connect(await newUser(await gcpEmulatorEnv(cloud)));
+    await mcp.call("write_file", { path: "count", content: "" });
+    cloud.inject("drop-reply", { operation: "execute" });
+    expect((await mcp.call("run", { command: "echo once >> count; echo done" })).text).toBe("done\n[Exit code 0]");
+    expect((await mcp.call("read_file", { path: "count" })).text).toBe("once\n");
+    await mcp.client.close();
+    await vi.waitFor(() => expect(cloud.sandboxIds()).toEqual([]), PATIENTLY);
+  });
+
   test("bounds every reply, and says what was cut", async () => {
     await using mcp = await connect(await newUser(), "--max-output", "10");
     const { call } = mcp;
@@ -101,7 +116,7 @@ describe.concurrent("sandport mcp", () => {
   test("says that the sandbox has expired, and then starts a new one", async () => {
     const user = await newUser();
     succeeded(await user.sh("echo uploaded > note"));
-    await using mcp = await connect(user, "--ttl", "10s", "--upload", "note");
+    await using mcp = await connect(user, "--ttl", "15s", "--upload", "note");
     expect((await mcp.call("run", { command: "mv note moved" })).isError).toBe(false);
     await vi.waitFor(async () => expect(await user.sandboxes()).toEqual([]), { ...PATIENTLY, interval: 2000 });
     expect(await mcp.call("list_files")).toEqual({ text: expect.stringContaining("has expired"), isError: true });
