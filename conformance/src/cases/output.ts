@@ -1,5 +1,5 @@
+import type { ChannelRequest } from "@sandport/core/driver";
 import { expect } from "vitest";
-import { ALWAYS } from "../faults/wire.ts";
 import { type Case, pin } from "../suite/case.ts";
 import { collect, expectBytes, sh, until } from "../suite/checks.ts";
 import { gate, tally } from "../suite/witnesses.ts";
@@ -73,8 +73,11 @@ export const outputCases: readonly Case[] = [
 
   pin("C9", "a command outlasts the longest request that the channel allows", async (t) => {
     const { ref } = await t.box();
-    const box = t.provider({}, { callMs: 5000 }).connect(ref);
-    t.wire.inject("*", (call) => call.send(AbortSignal.any([call.signal, AbortSignal.timeout(5000)])), ALWAYS);
+    const [callMs, requestMs] = [5000, 60_000];
+    const box = t.provider({ budgets: { requestMs } }, { callMs }).connect(ref);
     expect(await sh(box, "echo before; sleep 6; echo after")).toBe("before\nafter\n");
+    // What each request asked the guest to wait, which a busy machine does not change.
+    const requests = t.wire.calls.flatMap(({ input }) => (input ? [input as ChannelRequest] : []));
+    for (const { timeoutMs } of requests) expect(timeoutMs - requestMs).toBeLessThan(callMs);
   }),
 ];

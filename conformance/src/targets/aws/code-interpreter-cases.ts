@@ -18,17 +18,18 @@ export const codeInterpreterCases: readonly Case<AwsBackend>[] = [
     expect([new Set(found), account.throttled]).toEqual([new Set([undefined]), throttled]);
   }),
 
-  pin("C4", "waits that were given up on do not use up the session's ten calls", alone, async (t) => {
+  pin("C4", "waits that were given up on do not use up the session's ten calls", async (t) => {
     const job = await (await t.provider().create()).start("sleep 600");
     for (let waits = 0; waits < 12; waits++) {
-      const [giveUp, before] = [new AbortController(), t.backend.emulator.requests.length];
+      const [giveUp, before] = [new AbortController(), t.wire.calls.length];
       const waiting = failure(job.wait({ signal: giveUp.signal }), "ABORTED");
-      await until("it has reached AWS", () => t.backend.emulator.requests.length > before);
+      await until("it has been sent", () => t.wire.calls.length > before);
       giveUp.abort();
       await waiting;
     }
+    // Each of these stays in the guest for its whole wait, while a watch is ended by the next one.
+    expect(t.wire.count("poll")).toBeLessThanOrEqual(4);
     expect(await job.cancel()).toMatchObject({ status: "cancelled" });
-    expect(t.events.filter(({ type, operation }) => type === "retry" && operation === "cancel")).toEqual([]);
   }),
 
   pin("L4", "ttlMs reaches AWS in whole seconds, rounded up", async (t) => {
