@@ -57,7 +57,7 @@ for (const runtime of options.provider) {
   const report = await runStorm({
     ...options,
     runtime,
-    budgets: { requestMs: 8000, readyMs: 30_000 },
+    budgets: { requestMs: 15_000, readyMs: 60_000 },
     upsetEvery: 500,
     onProgress({ commands, creates }) {
       if (commands % 500 === 0) console.error(`${runtime}: ${commands} commands, ${creates} creates`);

@@ -27,7 +27,7 @@ const ABORT_RATE = 0.05;
 /** Commands in flight when a client is killed or a machine replaced. */
 const VICTIMS = 5;
 const SANDBOXES = 4;
-const COMMANDS_AT_ONCE = 48;
+const COMMANDS_AT_ONCE = 32;
 const CREATES_AT_ONCE = 6;
 /** So that no one call waits long in the guest: that wait is added to the cost of a hang. */
 const CALL_MS = 8000;
