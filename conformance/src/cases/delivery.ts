@@ -3,7 +3,7 @@ import type { Fault } from "../faults/faults.ts";
 import { ALWAYS } from "../faults/wire.ts";
 import { type Case, pin } from "../suite/case.ts";
 import { collect, expectBytes, failure, sh, until } from "../suite/checks.ts";
-import { gate, sleeper, tally } from "../suite/witnesses.ts";
+import { gate, tally } from "../suite/witnesses.ts";
 import { numbers } from "./samples.ts";
 
 const RESULT = { status: "exited", exitCode: 7, stdout: "out\n", stderr: "err\n" };
@@ -136,15 +136,6 @@ export const deliveryCases: readonly Case[] = [
     await failure(running, "ABORTED", { effect: "none" });
     await t.wire.deliver("start");
     expect(await runs.count()).toBe(0);
-  }),
-  pin("D5", "an abort after the command began does not claim to have no effect", async (t) => {
-    const box = await t.box();
-    const child = sleeper(box);
-    const controller = new AbortController();
-    const aborted = failure(box.run(child.command, { signal: controller.signal }), "ABORTED");
-    await child.reaches(1);
-    controller.abort();
-    expect((await aborted).effect).not.toBe("none");
   }),
   pin("D5", "a refusal that follows a lost reply does not claim to have no effect", { except: ["B"] }, async (t) => {
     const box = await t.box(IMPATIENT);

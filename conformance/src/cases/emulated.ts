@@ -79,17 +79,22 @@ export const emulatorCases: readonly Case[] = [
       expect(Math.min(seen("get"), seen("list"))).toBeGreaterThan(1);
     }),
   ),
-  ...(["drop-reply", "garble-reply", "late-request"] as const).map((fault) =>
-    pin("L3", `on the wire: a create is sent once through ${fault}`, { alone: true, except: ["A"] }, async (t) => {
-      const before = emulatorOf(t).sandboxIds();
-      injectAt(t, "create", fault, "create");
-      const box = await t.provider().create();
-      t.adopt(box.id);
-      const added = emulatorOf(t)
-        .sandboxIds()
-        .filter((id) => !before.includes(id));
-      expect([added, t.wire.count("create")]).toEqual([[box.id], 1]);
-    }),
+  ...(["drop-reply", "garble-reply", "late-request", "duplicate-request"] as const).map((fault) =>
+    pin(
+      "L3",
+      `on the wire: a create leaves one sandbox through ${fault}`,
+      { alone: true, except: ["A"] },
+      async (t) => {
+        const before = emulatorOf(t).sandboxIds();
+        injectAt(t, "create", fault, "create");
+        const box = await t.provider().create();
+        t.adopt(box.id);
+        const added = emulatorOf(t)
+          .sandboxIds()
+          .filter((id) => !before.includes(id));
+        expect([added, t.wire.count("create")]).toEqual([[box.id], 1]);
+      },
+    ),
   ),
   pin("L9", "on the wire: a delete is repeated through every loss", { alone: true }, async (t) => {
     const box = await t.provider().create();

@@ -137,15 +137,14 @@ export const jobCases: readonly Case[] = [
     }
     expect(await child.count()).toBe(0);
   }),
-  pin("J4", "aborting run cancels the command", async (t) => {
+  pin("J4", "aborting run cancels the command, and does not claim to have had no effect", async (t) => {
     const box = await t.box();
     const child = sleeper(box);
     const controller = new AbortController();
     const aborted = failure(box.run(child.command, { signal: controller.signal }), "ABORTED");
     await child.reaches(1);
     controller.abort();
-    await aborted;
-    expect(await child.count()).toBe(0);
+    expect([(await aborted).effect === "none", await child.count()]).toEqual([false, 0]);
   }),
   pin("J4", "giving up on polling cancels the command", { except: ["B"] }, async (t) => {
     const box = await t.box(IMPATIENT);

@@ -22,7 +22,7 @@ export interface Tally {
   /** Errors whose effect is "unknown". */
   readonly unknown: number;
   /** Every error, by its code. */
-  readonly errors: Readonly<Record<string, number>>;
+  readonly errors: Readonly<Record<string, { count: number; firstMessage: string | undefined }>>;
 }
 
 export interface Audit {
@@ -69,7 +69,9 @@ export function audit(
     tally(
       creations
         .filter(({ aborted }) => aborted === upset)
-        .map(({ error }) => (error ? { is: "error", code: error.code, effect: error.effect } : { is: "result" })),
+        .map(({ error }) =>
+          error ? { is: "error", code: error.code, effect: error.effect, message: error.message } : { is: "result" },
+        ),
     );
   return {
     commands: { faults: commandTally(false), upset: commandTally(true) },
@@ -98,9 +100,11 @@ function wasTold(creation: Creation | undefined, id: string): boolean {
   return creation?.id === id && creation.terminateFailed === true;
 }
 
-function tally(answers: readonly { is: string; code?: string; effect?: string }[]): Tally {
-  const errors: Record<string, number> = {};
-  for (const { code } of answers) if (code) errors[code] = (errors[code] ?? 0) + 1;
+function tally(answers: readonly { is: string; code?: string; effect?: string; message?: string }[]): Tally {
+  const errors: Record<string, Tally["errors"][string]> = {};
+  for (const { code, message } of answers) {
+    if (code) errors[code] = { firstMessage: message, ...errors[code], count: (errors[code]?.count ?? 0) + 1 };
+  }
   return {
     calls: answers.length,
     succeeded: answers.filter(({ is }) => is === "result").length,

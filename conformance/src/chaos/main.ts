@@ -26,8 +26,10 @@ function wholeNumber(text: string): number {
 
 function describe({ runtime, seed, seconds, requests, faults, commands, creates, ...report }: Report): string {
   const line = (what: string, { calls, succeeded, unknown, errors }: Tally): string => {
-    const codes = Object.entries(errors).map(([code, count]) => `${count} ${code}`);
-    return `  ${what}: ${calls}, of which ${succeeded} succeeded and ${unknown} ended unknown (${codes.join(", ") || "no errors"})`;
+    const codes = Object.entries(errors).map(
+      ([code, one]) => `\n    ${one.count} ${code}, such as: ${one.firstMessage}`,
+    );
+    return `  ${what}: ${calls}, of which ${succeeded} succeeded and ${unknown} ended unknown${codes.join("")}`;
   };
   return [
     `${runtime}, seed ${seed}: ${faults} of ${requests} requests met a fault, in ${seconds} s`,

@@ -25,6 +25,7 @@ export function createDriver(settings: Settings, api: Api): Driver<"snapshots" |
 
   return {
     name: `gcp:${settings.runtime}`,
+    mayMakeTwins: true,
     capabilities: settings.template ? ["snapshots", "list"] : ["snapshots", "list", "resources", "egress"],
     traits: {
       isolation: "gvisor",

@@ -33,6 +33,8 @@ interface DriverBase<C extends Capability> {
   readonly budgets?: Partial<Budgets>;
   /** The longest label that the backend stores. At least 64; default 1,024. */
   readonly maxLabelLength?: number;
+  /** For a backend that makes two sandboxes of a create that reaches it twice. The core then looks for a twin. */
+  readonly mayMakeTwins?: boolean;
   /** For a backend on which any call boots a machine: only the guest can tell a sandbox from a blank one. */
   readonly bootsOnCall?: { idComesFromName(id: string): boolean };
 

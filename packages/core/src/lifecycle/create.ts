@@ -7,7 +7,7 @@ import type { Backend } from "../provider/backend.ts";
 import type { SandboxAddress } from "../sandbox/ref.ts";
 import { type CreatePlan, specFor } from "./create-plan.ts";
 import { probe } from "./probe.ts";
-import { sendCreate, undoCreate } from "./send-create.ts";
+import { discardTwins, sendCreate, undoCreate } from "./send-create.ts";
 import { unreachableError } from "./state-errors.ts";
 import { launchWorkload, resolveWorkload } from "./workload.ts";
 import { noteWorkload } from "./workload-record.ts";
@@ -34,14 +34,18 @@ export async function createSandbox(backend: Backend, plan: CreatePlan, name?: s
 
   // Where the id comes from the name, racing creates share one machine, and only `init` says whose it is.
   const contested = driver.bootsOnCall?.idComesFromName(id) ?? false;
+  // As late as can be, since some backends list a sandbox only once it is made. An abort does not skip it.
+  const dropTwins = async (): Promise<unknown> => driver.mayMakeTwins && discardTwins(backend, spec.token, id);
   let identity: GuestIdentity;
   try {
     await boot(backend, record, signal);
     identity = await initGuest(backend, id, setup, endsAt - performance.now(), signal);
   } catch (error) {
+    await dropTwins();
     if (contested) throw amend(asSandboxError(error), { effect: "unknown", sandboxId: id });
     throw await undoCreate(backend, id, asSandboxError(error));
   }
+  await dropTwins();
   if (contested && identity.token !== spec.token) throw new NameTaken();
 
   const address: SandboxAddress = { id, generation: identity.generation, workdir: identity.workdir, expiresAt };

@@ -2,7 +2,14 @@ import { startTimer } from "../delivery/deadline.ts";
 import { poll } from "../delivery/poll.ts";
 import { sendOnce } from "../delivery/retry.ts";
 import type { SandboxRecord, SandboxSpec } from "../drivers/driver.ts";
-import { abortedError, amend, asSandboxError, SandboxError, throwIfAborted } from "../errors/sandbox-error.ts";
+import {
+  abortedError,
+  amend,
+  asSandboxError,
+  messageOf,
+  SandboxError,
+  throwIfAborted,
+} from "../errors/sandbox-error.ts";
 import type { Backend } from "../provider/backend.ts";
 import { decodeLabel } from "./label.ts";
 import { oldestFirst } from "./list.ts";
@@ -51,6 +58,21 @@ export async function undoCreate(
   if (await discard(backend, id)) return amend(error, { effect, sandboxId: undefined });
   const message = `${error.message} Sandbox ${id} could not be deleted and may still be running: terminate it.`;
   return new SandboxError(error.code, message, { effect: "applied", cause: error.cause, sandboxId: id });
+}
+
+/** A proxy that repeats a create gives one good reply, so only a look shows that two were made. */
+export async function discardTwins(backend: Backend, token: string, keptId: string): Promise<void> {
+  const { context } = backend;
+  try {
+    const records = await backend.find({ token }, undefined);
+    const twins = records.filter(
+      ({ id, label }) => id !== keptId && decodeLabel(context.scope, label)?.token === token,
+    );
+    await Promise.all(twins.map((twin) => discard(backend, backend.checked(twin).id)));
+  } catch (error) {
+    const message = `Could not check that this create made only one sandbox. ${messageOf(error)}`;
+    context.emit({ type: "warning", operation: "create", sandboxId: keptId, message });
+  }
 }
 
 async function recover(
