@@ -79,23 +79,26 @@ export const emulatorCases: readonly Case[] = [
       expect(Math.min(seen("get"), seen("list"))).toBeGreaterThan(1);
     }),
   ),
-  ...(["drop-reply", "garble-reply", "late-request", "duplicate-request"] as const).map((fault) =>
-    pin(
-      "L3",
-      `on the wire: a create leaves one sandbox through ${fault}`,
-      { alone: true, except: ["A"] },
-      async (t) => {
-        const before = emulatorOf(t).sandboxIds();
-        injectAt(t, "create", fault, "create");
-        const box = await t.provider().create();
-        t.adopt(box.id);
-        const added = emulatorOf(t)
-          .sandboxIds()
-          .filter((id) => !before.includes(id));
-        expect([added, t.wire.count("create")]).toEqual([[box.id], 1]);
-      },
-    ),
+  ...(["drop-reply", "garble-reply", "late-request"] as const).map((fault) =>
+    pin("L3", `on the wire: a create is sent once through ${fault}`, { alone: true, except: ["A"] }, async (t) => {
+      const before = emulatorOf(t).sandboxIds();
+      injectAt(t, "create", fault, "create");
+      const box = await t.provider().create();
+      t.adopt(box.id);
+      const added = emulatorOf(t)
+        .sandboxIds()
+        .filter((id) => !before.includes(id));
+      expect([added, t.wire.count("create")]).toEqual([[box.id], 1]);
+    }),
   ),
+  pin("L3", "a create that a proxy repeats, with one good reply, leaves one sandbox", { except: ["A"] }, async (t) => {
+    t.wire.inject("create", async (call) => {
+      await call.send();
+      return call.send();
+    });
+    const { id } = await t.provider().create();
+    expect(t.created.filter((made) => made !== id && emulatorOf(t).sandboxIds().includes(made))).toEqual([]);
+  }),
   pin("L9", "on the wire: a delete is repeated through every loss", { alone: true }, async (t) => {
     const box = await t.provider().create();
     for (const fault of [503, ...LOSSES] as const) emulatorOf(t).inject(fault, { operation: "delete" });

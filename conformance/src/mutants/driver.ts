@@ -11,6 +11,15 @@ export const driverMutants: readonly Mutant[] = [
     subject: "gcp",
   },
   {
+    fault: "does not look for the twin of a repeated create",
+    file: "provider-gcp/src/driver.ts",
+    from: "mayMakeTwins: true",
+    to: "mayMakeTwins: false",
+    caughtBy: "L3 a create that a proxy repeats",
+    symptom: /to deeply equal \[\]/,
+    subject: "gcp",
+  },
+  {
     fault: "reads one page",
     file: "provider-gcp/src/api/api.ts",
     from: "if (!page.nextPageToken) return items;",

@@ -37,7 +37,7 @@ export const controlPlaneCases = [
       const before = emulator.requests.length;
       const box = await provider.create();
       const operations = emulator.requests.slice(before).map(({ operation }) => operation);
-      expect(operations.filter((operation) => operation !== "operation")).toEqual(["create", "execute"]);
+      expect(operations.filter((operation) => operation !== "operation")).toEqual(["create", "execute", "list"]);
       expect([count("create-engine"), count("create-template")]).toEqual([1, 1]);
 
       const lent = await t.box();
@@ -92,9 +92,10 @@ export const controlPlaneCases = [
       if (state === "terminated") expect(await provider.get(id)).toBeUndefined();
       if (state === "unknown") await failure(provider.get(id), "UNEXPECTED_RESPONSE");
     }
+    const lists = count("list");
     const listed = (await provider.list()).map(({ id, state }) => ({ id, state }));
     expect(new Set(listed)).toEqual(new Set(expected));
-    expect(count("list")).toBe(Math.ceil(emulator.sandboxIds().length / 2));
+    expect(count("list") - lists).toBe(Math.ceil(emulator.sandboxIds().length / 2));
   }),
 
   pin<GcpBackend>("L9", "terminate waits for the 404, and a denial is no success", async (t) => {
