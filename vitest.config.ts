@@ -9,6 +9,8 @@ export default defineConfig({
     globalSetup: ["scripts/test-setup.ts"],
     // Cloud libraries must never look for a metadata server.
     env: { AWS_EC2_METADATA_DISABLED: "true", METADATA_SERVER_DETECTION: "none" },
+    // Many tests mostly wait, so even two cores have room for two files.
+    maxWorkers: 2,
     maxConcurrency: 8,
     testTimeout: 120_000,
     hookTimeout: 120_000,
