@@ -31,8 +31,8 @@ const GROWTH_ALLOWANCE = 1.5;
 export function growth(work: string, unit: string, large: number, usual: { at: string; cost: number }): Row {
   return {
     work,
-    measured: `${figure(large)} ${unit}`,
-    beside: `${usual.at}: ${figure(usual.cost)} ${unit}`,
+    measured: `${figure(large)} ${unit}`.trim(),
+    beside: `${usual.at}: ${figure(usual.cost)} ${unit}`.trim(),
     result: `${figure(large / usual.cost)}×`,
     target: `within ${GROWTH_ALLOWANCE}×`,
     met: large / usual.cost <= GROWTH_ALLOWANCE,

@@ -37,6 +37,7 @@ export const dockerThroughput: Scenario = {
     await using box = await local({ runtime: "docker", home }).create({ image: images.busybox });
     await using dockerode = await startContainer(images.busybox);
     const count = quick ? 50 : 500;
+    for (const echo of [() => echoIn(box), dockerode.echo]) await inParallel(20, 20, echo);
     const { ours, theirs } = await takeTurns(
       { rounds: quick ? 1 : 2, warmUps: 0 },
       { ours: () => inParallel(count, 20, () => echoIn(box)), theirs: () => inParallel(count, 20, dockerode.echo) },
