@@ -74,6 +74,7 @@ export function outcomeUnknown(
   const remedy = keyed
     ? "Repeat the call with the same idempotencyKey"
     : `Ask sandbox.job("${jobId}") before you run it again`;
-  const message = `Job ${jobId} may or may not have run: ${reason.message} ${remedy}.`;
+  const advice = reason.code === "SANDBOX_GONE" ? "Its record went with the sandbox" : remedy;
+  const message = `Job ${jobId} may or may not have run: ${reason.message} ${advice}.`;
   return new SandboxError("OUTCOME_UNKNOWN", message, { effect: "unknown", retryable: keyed, jobId, sandboxId, cause });
 }
