@@ -25,7 +25,10 @@ test("no package reaches into another by a relative path", () => {
   const leaves = (name, { path, folder }) =>
     name.startsWith(".") && !join(dirname(path), name).startsWith(`${folder}/`);
   expect(
-    breaches(/./, (name, file) => leaves(name, file) && !/\/(package\.json|scripts\/\w+\.ts)$/.test(name)),
+    breaches(
+      /./,
+      (name, file) => leaves(name, file) && !/\/(package\.json|(scripts|tests\/support)\/\w+\.ts)$/.test(name),
+    ),
   ).toEqual([]);
 });
 
@@ -53,10 +56,10 @@ test("an emulator shares no code with the provider that it checks", () => {
   expect(breaches(/^packages\/emulators\//, forbidden)).toEqual([]);
 });
 
-test("only the conformance runner and its targets import providers", () => {
-  expect(breaches(/^conformance\/src\/(?!runner|targets)/, (name) => name.startsWith("@sandport/provider-"))).toEqual(
-    [],
-  );
+test("the conformance cases import no provider: only what runs them does", () => {
+  expect(
+    breaches(/^conformance\/src\/(?!runner|targets|chaos|owners)/, (name) => name.startsWith("@sandport/provider-")),
+  ).toEqual([]);
 });
 
 test("only delivery imports p-retry", () => {
