@@ -13,7 +13,9 @@ sp_read_tag() {
   while read -r line; do
     case $line in "Max resident set "*)
       line=${line#"${line%%[0-9u]*}"}
-      case $line in [1-8]*) sp_tag=$((${line%% *} / 1024)) ;; esac
+      line=${line%% *}
+      # The limit is shown in bytes, and a longer number would overflow.
+      if [ "$line" != unlimited ] && [ "${#line}" -le 18 ]; then sp_tag=$((line / 1024)); fi
       break
       ;;
     esac
