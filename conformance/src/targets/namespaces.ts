@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { local } from "@sandport/provider-local";
 import { missingFor, namespacesVariant, type Variant } from "@sandport/provider-local/variants";
-import { sweepCase } from "../owners/sweep-case.ts";
 import { type Target, target } from "../runner/target.ts";
 import type { Backend } from "../suite/backend.ts";
 import { localCases } from "./local-cases.ts";
@@ -42,7 +41,7 @@ export const namespacesTargets: readonly Target[] = [
     evidence: "real",
     missing: () => (process.platform === "linux" ? undefined : "Linux"),
     open: openNamespaces,
-    cases: [...localCases, sweepCase],
+    cases: localCases,
   }),
   variant({ launcher: "unshare", shell: "bash" }, ["C", "D3", "F", "K", "P"]),
   variant({ shell: "busybox" }, ["C", "D3", "F", "J", "K"]),

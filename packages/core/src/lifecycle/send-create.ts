@@ -65,10 +65,7 @@ export async function discardTwins(backend: Backend, token: string, keptId: stri
   const { context } = backend;
   try {
     const records = await backend.find({ token }, undefined);
-    const twins = records.filter(
-      ({ id, label }) => id !== keptId && decodeLabel(context.scope, label)?.token === token,
-    );
-    await Promise.all(twins.map((twin) => discard(backend, backend.checked(twin).id)));
+    await discardAllBut(backend, madeWith(backend, token, records), keptId);
   } catch (error) {
     const message = `Could not check that this create made only one sandbox. ${messageOf(error)}`;
     context.emit({ type: "warning", operation: "create", sandboxId: keptId, message });
@@ -121,14 +118,24 @@ async function lookForToken(
 
 /** Keeps the oldest match, and deletes any twins that a repeated request made. */
 async function findByToken(backend: Backend, token: string): Promise<SandboxRecord | undefined> {
-  const { driver, context } = backend;
+  const { driver } = backend;
   const records = await backend.call({ operation: "list", signal: undefined }, (deadline) =>
     driver.find({ token }, deadline),
   );
-  const matches = records.filter((record) => decodeLabel(context.scope, record.label)?.token === token);
-  const [kept, ...twins] = oldestFirst(matches.map((record) => backend.checked(record)));
+  const matches = oldestFirst(madeWith(backend, token, records));
+  await discardAllBut(backend, matches, matches[0]?.id);
+  return matches[0];
+}
+
+function madeWith(backend: Backend, token: string, records: SandboxRecord[]): SandboxRecord[] {
+  return records
+    .filter((record) => decodeLabel(backend.context.scope, record.label)?.token === token)
+    .map((record) => backend.checked(record));
+}
+
+async function discardAllBut(backend: Backend, records: SandboxRecord[], keptId: string | undefined): Promise<void> {
+  const twins = records.filter(({ id }) => id !== keptId);
   await Promise.all(twins.map((twin) => discard(backend, twin.id)));
-  return kept;
 }
 
 async function withGrace<T>(signal: Signal, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
