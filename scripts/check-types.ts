@@ -1,4 +1,4 @@
-// Type-checks what belongs to no package (see tsconfig.json), and with it every `ts` block in the Markdown files.
+// Type-checks all the source as one program (see tsconfig.json), and with it every `ts` block in the Markdown files.
 // Each block is a module of its own, and an error in one is reported at its line of the page.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";

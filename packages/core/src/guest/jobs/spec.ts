@@ -11,6 +11,8 @@ export interface GuestSpec {
   readonly header: string;
   readonly body: string;
   readonly payload?: ByteSource | undefined;
+  /** A long script travels as bytes, because bash takes quadratic time to unquote it. */
+  readonly script?: Uint8Array | undefined;
 }
 
 /** The kernel's limit on one argument, less a margin. */
@@ -32,13 +34,10 @@ export function commandSpec(spec: JobSpec, leaseMs: number): GuestSpec {
     sp_merge: spec.mergeOutput ? "1" : undefined,
     sp_isolated: spec.inheritEnv ? undefined : "1",
   };
-  const exec =
-    typeof command !== "string"
-      ? words("sp_exec_program", ...command)
-      : words(
-          Buffer.byteLength(command) < LONGEST_INLINE_SCRIPT_BYTES ? "sp_exec_script" : "sp_exec_long_script",
-          command,
-        );
+  const long = typeof command === "string" && Buffer.byteLength(command) >= LONGEST_INLINE_SCRIPT_BYTES;
+  const exec = long
+    ? "sp_exec_long_script"
+    : words(...(typeof command === "string" ? ["sp_exec_script", command] : ["sp_exec_program", ...command]));
   const assignments = Object.entries(settings).flatMap(([name, value]) => (value ? [`${name}=${quote(value)}`] : []));
   return {
     jobId: spec.id,
@@ -46,6 +45,7 @@ export function commandSpec(spec: JobSpec, leaseMs: number): GuestSpec {
     header: header("command", spec.timeoutMs ?? 0, spec.attended ? leaseMs : 0, spec.endLeftovers),
     body: [...assignments, "sp_command() {", "sp_inherit", ...environmentLines(spec.env), exec, "}"].join("\n"),
     payload: stdin?.length ? stdin : undefined,
+    script: long ? Buffer.from(command) : undefined,
   };
 }
 
@@ -88,6 +88,7 @@ export async function sendSpec(
   };
   try {
     let { body } = spec;
+    if (spec.script) body = `sp_long_script=1; sp_script() { ${await send(spec.script, 0)}; sp_payload; }\n${body}`;
     if (spec.payload) body = `${await send(spec.payload, room - size(body))}\n${body}`;
     if (size(body) > room)
       body = `${await send(Buffer.from(`sp_gzip= sp_staged= sp_inline=\n${body}`), room)} sp_long_spec=1`;

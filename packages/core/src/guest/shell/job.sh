@@ -16,6 +16,7 @@ sp_take_job() {
   cd "$sp_workdir" || [ "$sp_kind" = file ] || [ "${sp_cwd#/}" != "$sp_cwd" ] || sp_refuse no-cwd
   [ -z "$sp_cwd" ] || sp_enter_cwd
   [ -z "$sp_stdin" ] || sp_open_stdin
+  [ -z "$sp_long_script" ] || sp_script >"$sp_log.script" || sp_refuse disk-full
   sp_command
 }
 
@@ -56,7 +57,6 @@ sp_exec_script() {
 
 # For a script longer than the kernel lets an argument be.
 sp_exec_long_script() {
-  printf %s "$1" >"$sp_log.script" || sp_refuse disk-full
   sp_exec "${sp_bash:-$sp_sh}" "$sp_log.script"
 }
 
