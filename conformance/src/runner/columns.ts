@@ -32,7 +32,8 @@ export function casesOf(target: Target): Case[] {
   const common = [...cases, ...(target.evidence === "emulated" ? emulatorCases : [])].filter(
     ({ id }, index, all) => !target.firstOfEachLine || all.findIndex((other) => other.id === id) === index,
   );
-  return [...common, ...(target.cases ?? [])].filter(({ id }) => isAmong(id, target.only));
+  const chosen = [...common, ...(target.cases ?? [])].filter(({ id }) => isAmong(id, target.only));
+  return target.oneAtATime ? chosen.map((one) => ({ ...one, alone: true })) : chosen;
 }
 
 export async function withBundledChild<B extends Backend>(backend: B): Promise<B> {

@@ -13,6 +13,8 @@ export interface Target<B extends Backend = Backend> {
   readonly only?: readonly string[];
   /** Only the first case of each line, where the whole suite would take too long. */
   readonly firstOfEachLine?: boolean;
+  /** For a backend whose sandboxes would starve each other of processor time. */
+  readonly oneAtATime?: boolean;
   /** What this machine lacks for the column, if anything. */
   missing?(): string | undefined | Promise<string | undefined>;
   /** Its `child.module` may be a workspace's name or a TypeScript file's URL: the runner bundles it. */

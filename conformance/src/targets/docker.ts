@@ -45,6 +45,7 @@ const current = [
   column("gvisor", BUSYBOX, {
     ...(process.env.SANDPORT_TEST_ALL_GVISOR !== "1" && gvisorSubset),
     cases: containerCases,
+    oneAtATime: true,
   }),
 ];
 

@@ -1,19 +1,25 @@
 # How a call waits without forking: it blocks on a named pipe of its own, its bell, which the ticker rings at every
-# tick. A ring is lost unless the bell is held open, so a call opens it first and then looks.
+# tick. A bell is rung only while it is held open, so a call opens it first and then looks.
 
+# sp_ring PID. Linux forgets what is written to a pipe that nobody holds, but gVisor keeps it, until the pipe is full.
 sp_ring() {
-  [ ! -p "$1" ] || echo 1<>"$1"
+  # shellcheck disable=SC3013 # dash, busybox and bash all have -ef.
+  [ ! "/proc/$1/fd/9" -ef "$sp_state/bells/$1" ] || echo 1<>"$sp_state/bells/$1"
 }
 
 # sp_with_bell FUNCTION ARGUMENT...: runs it with this shell's bell on descriptor 9.
 sp_with_bell() {
   sp_ensure_helpers || return
   [ -n "$sp_caller" ] || { sp_inspect self && sp_caller=$sp_pid; }
-  if [ -p "$sp_state/bells/$sp_caller" ] || sp_make_bell || { sp_spend_reserve && sp_make_bell; }; then
+  if sp_have_bell; then
     "$@" 9<>"$sp_state/bells/$sp_caller"
   else
     sp_frame dormant
   fi
+}
+
+sp_have_bell() {
+  [ -p "$sp_state/bells/$sp_caller" ] || sp_make_bell || { sp_spend_reserve && sp_make_bell; }
 }
 
 sp_make_bell() {

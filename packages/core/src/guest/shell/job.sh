@@ -47,7 +47,7 @@ sp_claim() {
   sp_read_verdict "$sp_job" && [ "$sp_winner" = "$sp_run" ] || exit
   sp_clock
   sp_record running "$sp_now" "$sp_timeout" "$sp_lease"
-  [ "$sp_caller_waits" != 0 ] || sp_ring "$sp_state/bells/$sp_caller"
+  [ "$sp_caller_waits" != 0 ] || sp_ring "$sp_caller"
 }
 
 # sp_exec_script SCRIPT

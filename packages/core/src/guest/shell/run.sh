@@ -54,10 +54,13 @@ sp_send_ending() {
 
 # Whoever completes the ending wakes the call that started the job. Other calls hear of it at the next tick.
 sp_ring_if_ended() {
-  if sp_read_run && [ -n "$sp_bell" ]; then sp_ring "$sp_state/bells/$sp_bell"; fi
+  if sp_read_run && [ -n "$sp_bell" ]; then sp_ring "$sp_bell"; fi
 }
 
 # sp_notify WORD...: tells the ticker of a run.
 sp_notify() {
-  sp_append "$sp_state/journal" "$@" && sp_ring "$sp_state/alarm"
+  local ticker=''
+  sp_append "$sp_state/journal" "$@" || return
+  [ ! -s "$sp_state/alarm" ] || read -r ticker <"$sp_state/alarm"
+  sp_ring "$ticker"
 }

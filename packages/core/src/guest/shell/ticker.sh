@@ -5,15 +5,17 @@ sp_tick() {
   LC_ALL=C
   exec 8<"$sp_state/journal"
   sp_inspect self
-  sp_guest_session=$sp_session sp_live=' ' sp_round=0 sp_resumed=0
+  sp_caller=$sp_pid sp_guest_session=$sp_session sp_live=' ' sp_round=0 sp_resumed=0
+  # While idle it waits on a bell of its own, which `alarm` names.
+  sp_have_bell && echo "$sp_caller" 1<>"$sp_state/alarm" || return
   # shellcheck disable=SC3045 # A shell without -t says so.
   sp_cannot_wait=$(read -r -t 0.001 _ <&7 2>&1)
   while [ -s "$sp_state/identity" ]; do
-    [ "$sp_live" != ' ' ] || sp_await_journal 9<>"$sp_state/alarm"
+    [ "$sp_live" != ' ' ] || sp_await_journal 9<>"$sp_state/bells/$sp_caller"
     sp_rest
     sp_read_journal
     sp_review_all
-    for sp_each in "$sp_state"/bells/*; do sp_ring "$sp_each"; done
+    for sp_each in "$sp_state"/bells/*; do sp_ring "${sp_each##*/}"; done
   done
 }
 
