@@ -29,7 +29,9 @@ export function tally(box: AnySandbox): Counter & { mark: string } {
 export async function gate(box: AnySandbox): Promise<{ pipe: string; wait: string; open(): Promise<unknown> }> {
   const pipe = scratchFile("gate");
   await sh(box, `mkfifo ${pipe}`);
-  return { pipe, wait: `read -r _ <${pipe}`, open: () => sh(box, `echo >${pipe}`) };
+  // Under gVisor a pause interrupts the open.
+  const wait = `until { read -r _ <${pipe}; } 2>/dev/null; do :; done`;
+  return { pipe, wait, open: () => sh(box, `echo >${pipe}`) };
 }
 
 /** Counts the live processes of `command`, which sleeps for days under a command line that no other has. */
