@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { text } from "node:stream/consumers";
 import type { Sandbox } from "sandport";
 
 export const ECHO = ["sh", "-c", "echo hi"] as const;
@@ -15,7 +16,10 @@ export async function echoIn(box: Sandbox): Promise<void> {
 
 /** The floor: the same command with no sandbox. */
 export async function echoOnHost(shell = "sh", script = "echo hi"): Promise<void> {
-  assert.equal((await promisify(execFile)(shell, ["-c", script])).stdout, "hi\n");
+  // With a socket for its input, as Node's pipes are, bash would first run the user's .bashrc.
+  const child = spawn(shell, ["-c", script], { stdio: ["ignore", "pipe", "pipe"] });
+  const [stdout, [code]] = await Promise.all([text(child.stdout), once(child, "close")]);
+  assert.deepEqual([stdout, code], ["hi\n", 0]);
 }
 
 /** Files of 1 KB, a hundred to a folder. */

@@ -10,6 +10,16 @@ import { failure } from "../suite/checks.ts";
 export const localCases: readonly Case[] = [
   largeFileCase(100),
   sweepCase,
+
+  pin("C8", "characters that lie across the guest's segments of output come whole", async (t) => {
+    const line = "€".repeat(1000);
+    const script = `yes ${line} | head -n 30000 >big; cat big; rm big`;
+    let characters = 0;
+    for await (const event of (await t.box()).stream(script)) {
+      if (event.type === "stdout") characters += event.text.length;
+    }
+    expect(characters).toBe(1001 * 30_000);
+  }),
   pin("O7", "with no runtime named, Linux gets namespaces", { alone: true }, async (t) => {
     t.setEnv("SANDPORT_PROVIDER", undefined);
     await using provider = await selectProvider({ local: { home: await t.hostFolder() } });

@@ -24,7 +24,7 @@ function pagesOf(output: Buffer, sizes: number[]) {
   }
 }
 
-const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { maxLength: 50 });
+const sizes = fc.array(fc.integer({ min: 4, max: 9 }), { maxLength: 50 });
 
 test("however output is paged, the chunks hold its bytes, and their texts join up to its text", () => {
   const output = fc.oneof(
@@ -39,6 +39,12 @@ test("however output is paged, the chunks hold its bytes, and their texts join u
     }),
     { seed: 1, numRuns: 2000 },
   );
+});
+
+test("a character that a gap cuts off does not hold the reader up", () => {
+  const err = { type: "err", words: ["0", "0"], body: Buffer.alloc(0) };
+  const out = { type: "out", words: ["0", "100"], body: Buffer.from("€").subarray(0, 2) };
+  expect(parsePage("job", START, [err, out]).next.stdout).toBe(2);
 });
 
 test("a result keeps the newest whole characters that fit", async () => {

@@ -87,7 +87,9 @@ export function parsePage(jobId: string, from: Position, [err, out, end]: readon
     if (offset < from[type] || offset + body.length > size) throw garbled("has output out of place");
     seen[type] = offset + body.length;
     const last = ending !== undefined && seen[type] === size;
-    const data = last ? body : body.subarray(0, body.length - unfinishedBytes(body));
+    // A page this short, with more to come, stops at a gap: the rest of its character is lost.
+    const beforeGap = body.length < 4 && seen[type] < size;
+    const data = last || beforeGap ? body : body.subarray(0, body.length - unfinishedBytes(body));
     backlog ||= seen[type] < size;
     if (data.length === 0 && offset === from[type]) continue;
     next = { ...next, [type]: offset + data.length };

@@ -59,28 +59,31 @@ sp_measure() {
   [ ! -s "$sp_log.$1.$sp_size" ] || sp_size=$((sp_size + $(wc -c <"$sp_log.$1.$sp_size") + 0))
 }
 
-# sp_send_stream STREAM OFFSET NEWEST FINAL_SIZE LIMIT: sends what it still has from the offset on, out of one segment.
+# sp_send_stream STREAM OFFSET NEWEST FINAL_SIZE LIMIT: sends what it still has from the offset on, up to any gap.
 sp_send_stream() {
-  local from="$2" size="$4" start end length
+  local from="$2" size="$4" limit="$5" start end length begun=''
   [ -n "$size" ] || { sp_measure "$1" && size=$sp_size; }
   [ $((size - $3)) -le "$from" ] || from=$((size - $3))
   sp_read_segments "$1"
   if [ -n "$sp_released" ] || [ "$from" -ge "$size" ]; then sp_segments=''; fi
   for start in $sp_segments; do
+    # A character may lie across two segments, so a page goes on into the next.
+    if [ -n "$begun" ] && [ "$start" != "$from" ]; then return; fi
     [ -s "$sp_log.$1.$start" ] || continue
     end=$size
     [ "$sp_segments $from" = "0 0" ] || end=$((start + $(wc -c <"$sp_log.$1.$start") + 0))
     [ "$end" -le "$size" ] || end=$size
     [ "$from" -ge "$start" ] || from=$start
     [ "$from" -lt "$end" ] || continue
-    length=$((end - from < $5 ? end - from : $5))
-    sp_room=$((sp_room - length))
-    sp_frame "$1" "$from" "$size"
+    length=$((end - from < limit ? end - from : limit))
+    sp_room=$((sp_room - length)) limit=$((limit - length))
+    [ -n "$begun" ] || sp_frame "$1" "$from" "$size"
     if [ "$sp_complete$sp_held_open $length" = "1 $size" ] && sp_send_short "$sp_log.$1.0" "$size"; then return; fi
-    sp_send_range "$sp_log.$1.$start" $((from - start)) "$length"
-    return
+    sp_send_range "$sp_log.$1.$start" $((from - start)) "$length" || return
+    from=$((from + length)) begun=1
+    [ "$limit" -gt 0 ] || return
   done
-  sp_frame "$1" "$size" "$size"
+  [ -n "$begun" ] || sp_frame "$1" "$size" "$size"
 }
 
 # sp_send_short FILE SIZE: saves a fork on short text. `read` drops NUL, which the length then gives away.
