@@ -35,9 +35,8 @@ export function commandSpec(spec: JobSpec, leaseMs: number): GuestSpec {
     sp_isolated: spec.inheritEnv ? undefined : "1",
   };
   const long = typeof command === "string" && Buffer.byteLength(command) >= LONGEST_INLINE_SCRIPT_BYTES;
-  const exec = long
-    ? "sp_exec_long_script"
-    : words(...(typeof command === "string" ? ["sp_exec_script", command] : ["sp_exec_program", ...command]));
+  const script = typeof command === "string" && !long ? words("sp_exec_script", command) : "sp_exec_long_script";
+  const exec = typeof command === "string" ? script : words("sp_exec_program", ...command);
   const assignments = Object.entries(settings).flatMap(([name, value]) => (value ? [`${name}=${quote(value)}`] : []));
   return {
     jobId: spec.id,
