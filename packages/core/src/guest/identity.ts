@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import * as z from "zod/mini";
 import { SandboxError } from "../errors/sandbox-error.ts";
 import guestSource from "../generated/guest.ts";
@@ -6,7 +7,6 @@ import * as schemas from "../validation/schemas.ts";
 import { refusal } from "./files/refusal.ts";
 import type { GuestIdentity, GuestSetup } from "./guest.ts";
 import type { GuestCall } from "./wire/link.ts";
-import { quote } from "./wire/quote.ts";
 import { type Frame, garbled, parseWords } from "./wire/reply.ts";
 
 const identityWords = z.tuple([z.string().check(z.regex(/^\w{1,64}$/)), z.enum(["0", "1"]), z.string()]);
@@ -34,10 +34,13 @@ export function parseIdentity([frame]: Frame[]): GuestIdentity | "blank" | "repl
   }
 }
 
-/** Sends the guest along with a call. */
+let packedGuest: string | undefined;
+
+/** Sends the guest along with a call. Compressed, it takes under half of the shortest script that a channel may allow. */
 export function installer(home: string): NonNullable<GuestCall<unknown>["loader"]> {
+  packedGuest ??= gzipSync(guestSource).toString("base64");
   return {
-    wrap: (call) => `${installSource}if sp_install ${home} ${quote(guestSource)}
+    wrap: (call) => `${installSource}if sp_install ${home} ${packedGuest}
 then sp_home=${home}; . ${home}/guest.sh; ${call}
 fi`,
     explain(reply) {

@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Puts the guest in place. It runs before anything is known about the machine, so it answers in plain text.
 
-# sp_install FOLDER SOURCE
+# sp_install FOLDER SOURCE: the source is in gzip and base64.
 sp_install() {
   local tool missing='' problem
   for tool in base64 cat chmod dd env grep gzip head mkdir mkfifo mv readlink rm rmdir setsid sleep stat tail tar wc; do
@@ -12,7 +12,9 @@ sp_install() {
     printf 'sandport-%s:%s\n' lacks "$missing"
     return 1
   fi
-  problem=$({ mkdir -p "$1" && printf %s "$2" >"$1/guest.$$" && mv -f "$1/guest.$$" "$1/guest.sh"; } 2>&1) && return
+  problem=$({
+    mkdir -p "$1" && printf %s "$2" | base64 -d | gzip -d >"$1/guest.$$" && mv -f "$1/guest.$$" "$1/guest.sh"
+  } 2>&1) && return
   printf 'sandport-%s: %s\n' unwritable "$problem"
   return 1
 }

@@ -3,7 +3,7 @@
 # sp_call VERSION NONCE SANDBOX GENERATION OPERATION ARGUMENT...
 sp_call() {
   local version="$1" operation="$5"
-  sp_nonce=$2 sp_sandbox=$3 sp_generation=$4
+  sp_unsent='' sp_nonce=$2 sp_sandbox=$3 sp_generation=$4
   shift 5
   if [ "$version" != 1 ]; then
     sp_frame unsupported
@@ -18,7 +18,19 @@ sp_call() {
 # A reply is a series of frames: a line of words, then any bytes. No command knows the nonce, and the control
 # character keeps a process listing that shows this call from passing for a frame.
 sp_frame() {
-  printf '\036%s %s\n' "$sp_nonce" "$*"
+  sp_queue_frame "$@"
+  sp_flush
+}
+
+# Every write wakes the backend's relays and the client, so a frame that no tool's output follows waits for the next.
+# What waits is in printf's escapes.
+sp_queue_frame() {
+  sp_unsent="$sp_unsent\\0036$sp_nonce $*\\n"
+}
+
+sp_flush() {
+  printf %b "$sp_unsent"
+  sp_unsent=''
 }
 
 # sp_fail TEXT: ends an operation with an errno or a tool's message.
@@ -29,6 +41,7 @@ sp_fail() {
 
 # sp_send_range FILE OFFSET LENGTH
 sp_send_range() {
+  sp_flush
   if [ -n "$sp_dd_counts_bytes" ]; then
     LC_ALL=C dd bs=262144 iflag=skip_bytes,count_bytes skip="$2" count="$3" status=none <"$1"
   else

@@ -7,11 +7,11 @@ sp_close_if_drained() {
   if [ -z "$2" ]; then
     # The pump has yet to start, or could not.
     [ "$waited" -gt 2000 ] || return
-    sp_record broken
+    sp_record_broken
   elif ! sp_lives "$2"; then
     sp_read_run
     eval "[ -n \"\$sp_$1_size\" ]" && return
-    sp_record broken
+    sp_record_broken
   else
     # Nearly always the pump is about to find the end by itself, which is the better proof.
     [ "$waited" -gt 5 ] || return
@@ -21,6 +21,11 @@ sp_close_if_drained() {
   unset "sp_undrained_$1_$sp_run"
   sp_measure "$1"
   sp_record closed "$1" "$sp_size" held
+}
+
+sp_record_broken() {
+  sp_record broken
+  sp_dismiss "$sp_supervisor"
 }
 
 sp_has_leftovers() {

@@ -71,6 +71,7 @@ sp_exec_guest() {
 sp_run_helpers() {
   cd / || return
   sp_run_ticker &
+  sp_keeper=$$
   sp_keep
   exec >/dev/null
   wait

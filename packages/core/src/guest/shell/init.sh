@@ -24,7 +24,7 @@ sp_mint() {
   read -r random </proc/sys/kernel/random/uuid || random=$(head -c 9 /dev/urandom | base64)
   sp_generation=${random%%[!0-9A-Za-z]*}$1
   sp_state=$sp_home/$sp_generation
-  mkdir "$sp_state" "$sp_state/jobs" "$sp_state/runs" "$sp_state/spool" "$sp_state/bells" || return
+  mkdir "$sp_state" "$sp_state/jobs" "$sp_state/runs" "$sp_state/spool" "$sp_state/bells" "$sp_state/workers" || return
   mkfifo "$sp_state/silence" || return
   if [ -n "$3" ]; then { [ -d "$3" ] || mkdir -p "$3"; } && cd "$3" || return; fi
   { [ -z "$sp_ancestor" ] || cat "$sp_home/$sp_ancestor/environment"; } >"$sp_state/environment"

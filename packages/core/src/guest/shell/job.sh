@@ -1,16 +1,18 @@
 # The process that becomes a job's command. Its variables all start with sp_, so that it clobbers none of the caller's.
 
 sp_take_job() {
+  # With the worker as the only writer, the wait ends if it dies.
+  exec 9<"$sp_inbox" 5>&- 6>&- 7>&-
   sp_inspect self
   sp_leader=$sp_process
-  read -r sp_spec <"$sp_queue" || exit
-  kill -KILL "$sp_tether"
+  read -r sp_spec <&9 && [ "$sp_spec" != dismissed ] || exit
+  exec 9<&-
   # shellcheck source=/dev/null
-  . "$sp_state/$sp_spec"
+  . "$sp_state/spool/$sp_spec"
   # It holds secrets.
-  true >"$sp_state/$sp_spec"
-  sp_trash "$sp_spec"
-  sp_record job "$sp_caller" "$sp_supervisor" "$sp_leader" "$sp_leftovers" || sp_refuse disk-full
+  true >"$sp_state/spool/$sp_spec"
+  sp_trash spec "$sp_spec"
+  sp_record job "$sp_caller" "$sp_worker" "$sp_leader" "$sp_leftovers" || sp_refuse disk-full
   sp_notify run "$sp_run" "$sp_job" "$sp_kind" "$sp_started_at" || sp_refuse disk-full
   [ -z "$sp_long_spec" ] || sp_load_spec
   cd "$sp_workdir" || [ "$sp_kind" = file ] || [ "${sp_cwd#/}" != "$sp_cwd" ] || sp_refuse no-cwd

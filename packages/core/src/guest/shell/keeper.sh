@@ -1,4 +1,8 @@
-# Keeps one spare run ready, with its supervisor and both pumps already started, so that a job waits for no fork.
+# The keeper hands each job to an idle worker, and starts another worker when it has none. Its queue takes:
+#
+#   job SPEC      from a call
+#   idle WORKER   from a worker that is new, or done with its run
+#   tend          from the ticker, when there is time for chores
 
 sp_keep() {
   sp_queue=$sp_state/queue.$$
@@ -7,42 +11,61 @@ sp_keep() {
   sp_stand_for keeper || return
   exec >/dev/null
   sp_prepare_environment
+  # These answer to an earlier keeper.
+  for sp_worker in "$sp_state"/workers/*[0-9]; do sp_dismiss "${sp_worker##*/}"; done
   # A run's id is also the tag of its processes: 15 digits, unlike those of any other keeper or sandbox.
-  sp_series=$sp_tag_prefix$((100 + sp_term)) sp_count=0
-  while [ -s "$sp_state/identity" ] && [ "$sp_count" -lt 8000000 ]; do
-    sp_count=$((sp_count + 1))
-    sp_use_run "$sp_series$((1000000 + sp_count))"
-    # A spare that gets a job kills this subshell, and so carries on in the background with no signal ignored.
-    if (sp_spare 7>&- 8<&-); then sleep 0.1; fi
-    [ $((sp_count % 32)) != 1 ] || sp_tidy
+  sp_series=$sp_tag_prefix$((100 + sp_term)) sp_count=0 sp_tidy_at=0 sp_idle='' sp_waiting=''
+  sp_tend
+  while [ -s "$sp_state/identity" ] && [ "$sp_count" -lt 8000000 ] && read -r sp_request sp_subject <&7; do
+    case $sp_request in
+    job)
+      sp_waiting="$sp_waiting$sp_subject "
+      sp_hand_over || sp_hire
+      ;;
+    idle)
+      sp_count=$((sp_count + 1)) sp_idle="$sp_idle$sp_subject "
+      sp_tell_worker "$sp_subject" run "$sp_series$((1000000 + sp_count))"
+      [ -z "$sp_waiting" ] || sp_hand_over
+      ;;
+    tend) sp_tend ;;
+    esac
   done
 }
 
-sp_spare() {
-  sp_inspect self
-  sp_tether=$sp_pid
-  # A subshell of its own, so that the pipeline is completed even if a job comes at once.
-  ({ sp_supervise 4>&1 >/dev/null | sp_pump err 3>&-; } 3>&1 | sp_pump out)
-  return 0
+# sp_tell_keeper WORD...
+sp_tell_keeper() {
+  echo "$*" 1<>"$sp_state/queue.$sp_keeper"
 }
 
-# The command runs in a subshell with its two pipes on descriptors 3 and 4, so that this shell's words about how it
-# ended stay out of its output.
-sp_supervise() {
-  sp_inspect self
-  sp_supervisor=$sp_process
-  (sp_take_job)
-  sp_code=$?
-  exec 3>&- 4>&-
-  sp_clock
-  sp_record exit "$sp_code" "$sp_now"
-  sp_ring_if_ended
+# The oldest job goes to the worker that has had longest to get ready. Fails if none is idle.
+sp_hand_over() {
+  while [ -n "$sp_idle" ]; do
+    sp_worker=${sp_idle%% *} sp_idle=${sp_idle#* }
+    sp_tell_worker "$sp_worker" "${sp_waiting%% *}" || continue
+    sp_waiting=${sp_waiting#* }
+    return 0
+  done
+  return 1
 }
 
-sp_tidy() {
-  local path
-  set --
-  while [ $# -lt 1000 ] && read -r path <&8; do set -- "$@" "$sp_state/$path"; done
-  [ $# = 0 ] || rm -f "$@"
+# The worker kills the subshell around it, and so carries on in the background. `&` would leave SIGINT ignored.
+sp_hire() {
+  (
+    sp_inspect self
+    (sp_work "$sp_pid")
+    exit
+  )
+}
+
+# Two idle workers are enough for one caller, since one gets ready while the other runs.
+sp_tend() {
+  [ -n "$sp_idle" ] || sp_hire
+  while [ "${sp_idle#* * * }" != "$sp_idle" ]; do
+    sp_dismiss "${sp_idle%% *}"
+    sp_idle=${sp_idle#* }
+  done
+  [ "$sp_count" -ge "$sp_tidy_at" ] || return 0
+  sp_tidy_at=$((sp_count + 32))
+  sp_empty_trash
   sp_fill_reserve
 }

@@ -18,8 +18,3 @@ sp_spend_reserve() {
 sp_fill_reserve() {
   [ -s "$sp_state/reserve" ] || head -c 262144 /dev/zero >"$sp_state/reserve"
 }
-
-# sp_trash PATH...: has files of the guest removed later, many to a fork. Paths are relative to its folder.
-sp_trash() {
-  printf '%s\n' "$@" >>"$sp_state/trash"
-}

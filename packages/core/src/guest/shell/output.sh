@@ -77,13 +77,13 @@ sp_send_stream() {
     [ "$from" -lt "$end" ] || continue
     length=$((end - from < limit ? end - from : limit))
     sp_room=$((sp_room - length)) limit=$((limit - length))
-    [ -n "$begun" ] || sp_frame "$1" "$from" "$size"
+    [ -n "$begun" ] || sp_queue_frame "$1" "$from" "$size"
     if [ "$sp_complete$sp_held_open $length" = "1 $size" ] && sp_send_short "$sp_log.$1.0" "$size"; then return; fi
     sp_send_range "$sp_log.$1.$start" $((from - start)) "$length" || return
     from=$((from + length)) begun=1
     [ "$limit" -gt 0 ] || return
   done
-  [ -n "$begun" ] || sp_frame "$1" "$size" "$size"
+  [ -n "$begun" ] || sp_queue_frame "$1" "$size" "$size"
 }
 
 # sp_send_short FILE SIZE: saves a fork on short text. `read` drops NUL, which the length then gives away.
@@ -93,7 +93,11 @@ sp_send_short() {
   while IFS='' read -r line; do text="$text$line
 "; done <"$1"
   text=$text$line
-  [ "${#text}" = "$2" ] && printf %s "$text"
+  [ "${#text}" = "$2" ] || return
+  case $text in
+  *\\*) sp_flush && printf %s "$text" ;;
+  *) sp_unsent=$sp_unsent$text ;;
+  esac
 }
 
 # sp_renew_lease HUNDREDTHS. Written in place, since truncating a file makes some file systems flush it.

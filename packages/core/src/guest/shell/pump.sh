@@ -7,9 +7,7 @@ sp_kept_bytes=268435456
 # sp_pump STREAM
 sp_pump() {
   local stream="$1" start=0 size=0 failures=0
-  trap '' TERM HUP
-  sp_inspect self
-  sp_record pump "$stream" "$sp_process"
+  sp_record pump "$stream" "$sp_pump_process"
   set -- 0
   until sp_copy "$sp_log.$stream" "$start"; do
     # With the output released, or the disk full for good, the rest is only counted.

@@ -1,12 +1,11 @@
 # Dropping the output of jobs whose callers have it. Endings stay.
 
-# sp_release JOB: fails if there is no such job. The files go when the keeper next tidies.
+# sp_release JOB: fails if there is no such job. The files go with the trash.
 sp_release() {
   sp_read_verdict "$1" || return
   sp_use_run "$sp_winner"
   sp_record released
-  set -- "runs/$sp_run"
-  sp_trash "$1.out.0" "$1.err.0" "$1.out.copy" "$1.err.copy" "$1.heard" "$1.script"
+  sp_trash output "$sp_run"
   sp_remove_segments out
   sp_remove_segments err
 }

@@ -6,17 +6,17 @@ sp_op_start() {
 }
 
 sp_start() {
-  local job="$1" attempt="$2" fingerprint="$3" patience="$4" released="$5" spec="spool/$2.$sp_caller" text="$6" earlier
+  local job="$1" attempt="$2" fingerprint="$3" patience="$4" released="$5" spec="$2.$sp_caller" text="$6" earlier
   shift 6
   if ! sp_has_verdict "$job" "$attempt"; then
     text="sp_job=$job sp_attempt=$attempt sp_fingerprint=$fingerprint sp_caller=$sp_caller sp_caller_waits=$1
 $text"
-    if ! printf %s "$text" >"$sp_state/$spec"; then
+    if ! printf %s "$text" >"$sp_state/spool/$spec"; then
       sp_spend_reserve
-      printf %s "$text" >"$sp_state/$spec" || spec=''
+      printf %s "$text" >"$sp_state/spool/$spec" || spec=''
     fi
     if [ -n "$spec" ]; then
-      echo "$spec" 1<>"$sp_state/queue.$sp_keeper"
+      sp_tell_keeper job "$spec"
       # The job is starting meanwhile.
       for earlier in $released; do sp_release "$earlier"; done
       sp_wait_until "$patience" sp_has_verdict "$job" "$attempt"
@@ -49,7 +49,7 @@ sp_settle() {
   elif [ "$sp_winning_fingerprint" != "$3" ]; then
     sp_frame refused conflict
   else
-    sp_frame started
+    sp_queue_frame started
     sp_use_run "$sp_winner"
     shift 4
     sp_send_page "$@"

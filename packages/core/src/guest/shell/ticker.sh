@@ -16,6 +16,7 @@ sp_tick() {
     sp_read_journal
     sp_review_all
     for sp_each in "$sp_state"/bells/*; do sp_ring "${sp_each##*/}"; done
+    if [ "$sp_live" = ' ' ] || [ $((sp_round % 20)) = 0 ]; then sp_helpers_live && sp_tell_keeper tend; fi
   done
 }
 
@@ -83,7 +84,7 @@ sp_review() {
 # A `stop` that loses the race with `exit` counts for nothing, so none of these can spoil a true ending.
 sp_check_deadlines() {
   local heard=0
-  sp_lives "$sp_supervisor" || sp_record stop lost "$sp_now"
+  sp_worker_lives "$sp_supervisor" || sp_record stop lost "$sp_now"
   [ -n "$sp_began" ] || return
   sp_due=$((sp_now + 100))
   if [ "$sp_timeout" != 0 ]; then
