@@ -20,7 +20,7 @@ const thrown = z.object({
 
 /** What the SDK threw, without the signed request that its own errors lead to. */
 export interface Failure extends Error {
-  /** Absent for a failure of the network, and for an exception inside an event stream. */
+  /** A refusal's. Absent for a failure of the network, and for one that comes after a status of success. */
   readonly status?: number | undefined;
   readonly code?: string | undefined;
   readonly requestId?: string | undefined;
@@ -40,7 +40,7 @@ export function describeFailure(error: unknown): Failure {
   const words = name === "SyntaxError" ? "The reply is not JSON." : withoutSecrets(message);
   return Object.assign(new Error(words), {
     name,
-    status: status === 200 ? undefined : status,
+    status: status !== undefined && status >= 300 ? status : undefined,
     code,
     requestId: $metadata?.requestId,
     retryAfterMs: parseRetryAfter($response?.headers["retry-after"]),

@@ -11,6 +11,7 @@ import { clientConfig, exchange } from "../client/sdk-client.ts";
 import type { Connection } from "../options.ts";
 
 type Sdk = typeof import("@aws-sdk/client-bedrock-agentcore-control");
+type Send<Reply> = (options: { abortSignal: AbortSignal }) => Promise<Reply>;
 
 const REQUEST_MS = 60_000;
 
@@ -64,7 +65,7 @@ export class ControlPlane {
 
   async create(settings: Omit<CreateAgentRuntimeRequest, "agentRuntimeName">): Promise<string> {
     const command = new this.#sdk.CreateAgentRuntimeCommand({ ...settings, agentRuntimeName: this.#name });
-    const reply = await this.#call("CreateAgentRuntime", named, (options) => this.#client.send(command, options));
+    const reply = await this.#write("CreateAgentRuntime", named, (options) => this.#client.send(command, options));
     return reply.agentRuntimeId;
   }
 
@@ -72,13 +73,13 @@ export class ControlPlane {
   async update(runtime: Runtime): Promise<void> {
     const { agentRuntimeArtifact } = runtime;
     const command = new this.#sdk.UpdateAgentRuntimeCommand({ ...runtime, agentRuntimeArtifact });
-    await this.#call("UpdateAgentRuntime", named, (options) => this.#client.send(command, options));
+    await this.#write("UpdateAgentRuntime", named, (options) => this.#client.send(command, options));
   }
 
   async delete(agentRuntimeId: string): Promise<void> {
     const command = new this.#sdk.DeleteAgentRuntimeCommand({ agentRuntimeId });
     await unlessMissing(
-      this.#call("DeleteAgentRuntime", z.object({}), (options) => this.#client.send(command, options)),
+      this.#write("DeleteAgentRuntime", z.object({}), (options) => this.#client.send(command, options)),
     );
   }
 
@@ -86,10 +87,18 @@ export class ControlPlane {
     this.#client.destroy();
   }
 
+  #write<Reply, Checked>(action: string, schema: z.ZodMiniType<Checked>, send: Send<Reply>): Promise<Reply & Checked> {
+    return this.#call(action, schema, send).catch((error: unknown) => {
+      if (!SandboxError.is(error) || error.effect === "none" || error.code === "ABORTED") throw error;
+      const message = `${action} may have taken effect. ${error.message} Provision again to go on from what is there.`;
+      throw new SandboxError("OUTCOME_UNKNOWN", message, { effect: "unknown", retryable: true, cause: error });
+    });
+  }
+
   async #call<Reply, Checked>(
     action: string,
     schema: z.ZodMiniType<Checked>,
-    send: (options: { abortSignal: AbortSignal }) => Promise<Reply>,
+    send: Send<Reply>,
   ): Promise<Reply & Checked> {
     const target: Target = { action, resource: `runtime ${this.#name}` };
     const reply = await withDeadline(action, REQUEST_MS, this.#signal, (signal) =>

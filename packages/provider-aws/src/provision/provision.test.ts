@@ -72,3 +72,17 @@ test("leaves alone a runtime that it did not make, and says what a new one needs
   await expect(provision({ image: "python:3", roleArn })).rejects.toThrow(/options.image must be in ECR/);
   expect(writes()).toEqual([]);
 });
+
+test.for([
+  ["create-runtime", { name: "other", image, roleArn }],
+  ["update-runtime", { image: `${image}1` }],
+  ["delete-runtime", { destroy: true }],
+])("a garbled reply to %s is an unknown outcome, which a second run settles", async ([operation, options]) => {
+  const { provision, emulator, writes } = await setUp();
+  await provision({ image, roleArn });
+  emulator.inject("garble-reply", { operation });
+  await expect(provision(options)).rejects.toMatchObject({ code: "OUTCOME_UNKNOWN", effect: "unknown" });
+  expect(writes().slice(2)).toEqual([operation]);
+  await provision(options);
+  expect(await provision(options)).toMatchObject({ action: "none" });
+});
