@@ -55,6 +55,21 @@ describe.concurrent("the engine and its templates", () => {
     expect([count("create-engine"), count("create-template"), states()]).toEqual([1, 1, ["ACTIVE"]]);
   });
 
+  test.for(["create-engine", "create-template"])(
+    "are worth another try when the refusal of %s was garbled",
+    async (operation, { expect, ...context }) => {
+      const { options, emulator, cloud, count } = await start(context, { denied: [operation] });
+      emulator.inject("garble-reply", { operation });
+      await expect(provisionGcp({ ...options, budgets: { retryMs: 200 } })).rejects.toMatchObject({
+        code: "PROVIDER_UNAVAILABLE",
+        retryable: true,
+      });
+      expect(count(operation)).toBe(1);
+      cloud.switches.denied = [];
+      expect(actions(await provisionGcp(options))).toContain("create template");
+    },
+  );
+
   test("leave no failed template behind, and the error names the likely remedy", async ({ expect, ...context }) => {
     const { options, cloud, states } = await start(context, { templatesFail: true }, "agent");
     await expect(provisionGcp(options)).rejects.toThrow(/roles\/artifactregistry.reader/);

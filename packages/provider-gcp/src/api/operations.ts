@@ -44,6 +44,12 @@ export function operationFailure({ error }: Operation, what: string): SandboxErr
   });
 }
 
+/** For a create that got no usable reply, and that no list has shown since. Another try looks before it makes one. */
+export function neverListed(what: string, lost: SandboxError): SandboxError {
+  const message = `The request for ${what} got no usable reply, and none has appeared. Try again. ${lost.message}`;
+  return new SandboxError("PROVIDER_UNAVAILABLE", message, { effect: "unknown", retryable: true, cause: lost });
+}
+
 /** Gives the operation's response. The work was accepted, so a failure to follow it leaves its effect unknown. */
 export async function finishOperation(
   api: Api,

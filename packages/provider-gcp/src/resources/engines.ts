@@ -2,7 +2,7 @@ import { SandboxError } from "@sandport/core";
 import * as z from "zod/mini";
 import type { Api } from "../api/api.ts";
 import { oldestFirst, resourceName, timestamp } from "../api/names.ts";
-import { finishOperation, startOperation } from "../api/operations.ts";
+import { finishOperation, neverListed, startOperation } from "../api/operations.ts";
 import type { Settings } from "../options.ts";
 import { SharedWork } from "./shared-work.ts";
 
@@ -88,7 +88,7 @@ export class Engines {
     const oldest = async (): Promise<string | undefined> =>
       (await context.read("find-engine", (attempt) => this.#ours(attempt), signal))[0];
     const winner = (await context.poll(oldest, { timeoutMs: context.budgets().retryMs, signal })) ?? made;
-    if (!winner) throw lost ?? this.missing(undefined);
+    if (!winner) throw lost ? neverListed("an engine", lost) : this.missing(undefined);
     // One try: engine writes have a small quota. Without `force`, it cannot take anything that was put in the loser.
     if (made && made !== winner)
       await api.delete(made, AbortSignal.timeout(context.budgets().requestMs)).catch(() => {});

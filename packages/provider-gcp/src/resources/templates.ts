@@ -1,7 +1,7 @@
 import { SandboxError } from "@sandport/core";
 import type { Api } from "../api/api.ts";
 import { lastPart, oldestFirst } from "../api/names.ts";
-import { type Operation, operationFailure, refreshOperation, startOperation } from "../api/operations.ts";
+import { neverListed, type Operation, operationFailure, refreshOperation, startOperation } from "../api/operations.ts";
 import { hasShape, type Template, type TemplateShape, template, templateBody } from "./template-shape.ts";
 
 /** The service takes up to 31 minutes to give up on one. */
@@ -62,7 +62,7 @@ export async function findOrMakeTemplate(
       if (!operation.done) return undefined;
     }
     if (performance.now() - requestedAt < context.budgets().retryMs) return undefined;
-    throw SandboxError.is(operation) ? operation : failedToProvision(engine, shape);
+    throw SandboxError.is(operation) ? neverListed("a template", operation) : failedToProvision(engine, shape);
   };
   const name = await context.poll(check, { timeoutMs: PROVISION_MS, maxIntervalMs: 3000, signal });
   if (name) {
