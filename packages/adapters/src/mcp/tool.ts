@@ -35,7 +35,8 @@ export function toolAdder(server: McpServer, sandbox: LazySandbox): AddTool {
         .catch((error: unknown): Reply => {
           if (!SandboxError.is(error)) throw error;
           const reason = action === "read" ? error.message : describeFailure(error, action);
-          return { text: error.jobId ? `${reason} To find out, poll job ${error.jobId}.` : reason, isError: true };
+          const inDoubt = error.jobId !== undefined && error.effect !== "none";
+          return { text: inDoubt ? `${reason} To find out, poll job ${error.jobId}.` : reason, isError: true };
         });
       return { content: [{ type: "text", text }], isError };
     });
