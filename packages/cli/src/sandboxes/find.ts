@@ -1,5 +1,7 @@
 import { type Sandbox, SandboxError, type SandboxInfo, type SandboxProvider, supports } from "@sandport/core";
 
+type Key = string | { name: string };
+
 /** Shorter prefixes are too easily a mistyped name. */
 const SHORTEST_PREFIX = 4;
 
@@ -13,20 +15,24 @@ export async function listSandboxes(provider: SandboxProvider, signal: AbortSign
 
 /** By name, else by id, else by the start of one id. */
 export async function findSandbox(provider: SandboxProvider, key: string, signal: AbortSignal): Promise<Sandbox> {
-  const sandbox = await (supports(provider, "list") ? listed(provider, key, signal) : unlisted(provider, key, signal));
+  const named = await lookUp(provider, { name: key }, signal);
+  if (named) return named;
+  const id = supports(provider, "list") ? idAmong(await listSandboxes(provider, signal), key) : key;
+  const sandbox = id === undefined ? undefined : await lookUp(provider, id, signal);
   if (!sandbox) throw noSuchSandbox(provider, key);
   return sandbox;
 }
 
 /** Does not need the sandbox to answer, so that a broken one can be removed. */
 export async function findId(provider: SandboxProvider, key: string, signal: AbortSignal): Promise<string | undefined> {
-  if (!supports(provider, "list")) return (await unlisted(provider, key, signal))?.id;
+  const idOf = (wanted: Key): Promise<string | undefined> =>
+    lookUp(provider, wanted, signal).then((sandbox) => sandbox?.id, idOfSilent);
+  if (!supports(provider, "list")) return (await idOf({ name: key })) ?? idOf(key);
   const all = await listSandboxes(provider, signal);
-  const [exact] = [...all.filter(({ id }) => id === key), ...all.filter(({ name }) => name === key)];
-  if (exact) return exact.id;
-  const ids = key.length < SHORTEST_PREFIX ? [] : all.map(({ id }) => id).filter((id) => id.startsWith(key));
-  if (ids.length > 1) throw new Error(`"${key}" starts ${ids.length} ids: ${ids.join(", ")}. Give more of the id.`);
-  return ids[0];
+  // Of several with one name, the oldest is the one that other commands use.
+  const listed = all.find(({ id }) => id === key) ?? all.findLast(({ name }) => name === key);
+  // A listing does not show a name that was too long for the backend's label.
+  return listed?.id ?? (await idOf({ name: key })) ?? idAmong(all, key);
 }
 
 export function noSuchSandbox(provider: SandboxProvider, key: string): Error {
@@ -34,19 +40,22 @@ export function noSuchSandbox(provider: SandboxProvider, key: string): Error {
   return new Error(`There is no sandbox "${key}" on ${provider.name}. ${remedy}`);
 }
 
-async function listed(provider: SandboxProvider, key: string, signal: AbortSignal): Promise<Sandbox | undefined> {
-  const named = await provider.get({ name: key }, { signal });
-  if (named) return named;
-  const id = await findId(provider, key, signal);
-  return id === undefined ? undefined : provider.get(id, { signal });
+function idAmong(all: readonly SandboxInfo[], key: string): string | undefined {
+  if (all.some(({ id }) => id === key)) return key;
+  const ids = key.length < SHORTEST_PREFIX ? [] : all.map(({ id }) => id).filter((id) => id.startsWith(key));
+  if (ids.length > 1) throw new Error(`"${key}" starts ${ids.length} ids: ${ids.join(", ")}. Give more of the id.`);
+  return ids[0];
 }
 
-async function unlisted(provider: SandboxProvider, key: string, signal: AbortSignal): Promise<Sandbox | undefined> {
-  const named = await provider.get({ name: key }, { signal });
-  if (named) return named;
+function lookUp(provider: SandboxProvider, key: Key, signal: AbortSignal): Promise<Sandbox | undefined> {
   return provider.get(key, { signal }).catch((error: unknown) => {
     // Text that could only have been a name.
-    if (SandboxError.is(error, "INVALID_INPUT")) return undefined;
+    if (typeof key === "string" && SandboxError.is(error, "INVALID_INPUT")) return undefined;
     throw error;
   });
+}
+
+function idOfSilent(error: unknown): string {
+  if (SandboxError.is(error, "SANDBOX_UNREACHABLE") && error.sandboxId !== undefined) return error.sandboxId;
+  throw error;
 }
