@@ -1,2 +1,2 @@
 export { aws } from "./aws.ts";
-export type { AwsCredentials, AwsOptions } from "./options.ts";
+export type { AwsOptions } from "./options.ts";

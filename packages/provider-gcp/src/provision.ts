@@ -6,7 +6,7 @@ import * as z from "zod/mini";
 import { Api } from "./api/api.ts";
 import { createDriver } from "./driver.ts";
 import { type GcpOptions, parseOptions, type RuntimeOptions, type Settings } from "./options.ts";
-import { Engines } from "./resources/engines.ts";
+import { ENGINE_DISPLAY_NAME, Engines } from "./resources/engines.ts";
 import { sandbox } from "./resources/sandbox-record.ts";
 import { snapshotDisplayName } from "./resources/snapshots.ts";
 import {
@@ -58,7 +58,7 @@ export function provisionGcp(target: GcpTarget, options: StepOptions & Size = {}
     const engine = dryRun ? known : await engines.findOrMake(signal);
     const template = engine && !dryRun ? await findOrMakeTemplate(api, engine, shape, signal) : existing?.name;
     return [
-      { kind: "engine", name: engine ?? "sandport", action: known ? "keep" : "create" },
+      { kind: "engine", name: engine ?? ENGINE_DISPLAY_NAME, action: known ? "keep" : "create" },
       { kind: "template", name: template ?? displayNameOf(shape), action: existing ? "keep" : "create" },
     ];
   });

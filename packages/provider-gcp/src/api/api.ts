@@ -88,7 +88,7 @@ export class Api {
   }
 }
 
-export function ignoreMissing(error: unknown): undefined {
+function ignoreMissing(error: unknown): undefined {
   if (isMissing(error)) return undefined;
   throw error;
 }
