@@ -1,6 +1,8 @@
 import type { Position } from "../guest/guest.ts";
 import { invalidInput } from "../validation/parse-input.ts";
 
+export const START: Position = { stdout: 0, stderr: 0 };
+
 // Callers store cursors between requests, so the form carries a version: c1.<job>.<stdout>.<stderr>.
 const CURSOR = /^c1\.([\w-]{1,128})\.(\d{1,16})\.(\d{1,16})$/;
 
@@ -9,7 +11,7 @@ export function encodeCursor(jobId: string, { stdout, stderr }: Position): strin
 }
 
 export function decodeCursor(jobId: string, cursor: string | undefined): Position {
-  if (cursor === undefined) return { stdout: 0, stderr: 0 };
+  if (cursor === undefined) return START;
   const [, job, stdout, stderr] = CURSOR.exec(cursor) ?? [];
   const position = { stdout: Number(stdout), stderr: Number(stderr) };
   if (!Number.isSafeInteger(position.stdout) || !Number.isSafeInteger(position.stderr)) {

@@ -1,9 +1,9 @@
 import type * as z from "zod/mini";
 import { SandboxError } from "../errors/sandbox-error.ts";
-import type { Position } from "../guest/guest.ts";
 import type * as schemas from "../validation/schemas.ts";
 import type { Command, CommandEnd } from "./command.ts";
 import type { CommandHost } from "./commands.ts";
+import { START } from "./cursor.ts";
 import { execute } from "./follow.ts";
 import { parseCommand } from "./job-spec.ts";
 import { LineSplitter } from "./lines.ts";
@@ -15,11 +15,10 @@ type Signal = AbortSignal | undefined;
 /** One look at a condition, which may wait for up to `leftMs`. */
 type Look = (leftMs: number) => Promise<{ holds: boolean; end?: CommandEnd | undefined; hint?: string | undefined }>;
 
-const DEFAULT_TIMEOUT_MS = 60_000;
-const START: Position = { stdout: 0, stderr: 0 };
+export const DEFAULT_WAIT_MS = 60_000;
 
 export async function waitFor(host: CommandHost, jobId: string, condition: Condition, signal: Signal): Promise<void> {
-  const { log, times = 1, port, httpPath, command, timeoutMs = DEFAULT_TIMEOUT_MS } = condition;
+  const { log, times = 1, port, httpPath, command, timeoutMs = DEFAULT_WAIT_MS } = condition;
   const look =
     log !== undefined
       ? lookAtLog(host, jobId, log, times, signal)

@@ -1,3 +1,4 @@
+import { DEFAULT_WAIT_MS } from "../commands/wait-for.ts";
 import { withDeadline } from "../delivery/deadline.ts";
 import { poll } from "../delivery/poll.ts";
 import type { SandboxRecord } from "../drivers/driver.ts";
@@ -18,8 +19,6 @@ export interface Obtained {
   readonly found: SandboxAddress;
   readonly created: boolean;
 }
-
-const DEFAULT_WAIT_MS = 60_000;
 
 /** The call that is settling each name in this process, whichever provider object it came through. */
 const settling = new Map<string, { backend: Backend; outcome: Promise<Obtained | undefined> }>();

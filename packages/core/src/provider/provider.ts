@@ -14,7 +14,6 @@ import * as schemas from "../validation/schemas.ts";
 import type { Backend } from "./backend.ts";
 import type { Capability } from "./capability.ts";
 import type { SandboxProvider } from "./sandbox-provider.ts";
-import { signalOf } from "./settings.ts";
 import { requireCapability } from "./supports.ts";
 
 /** A ref would pass for an id that nothing has, so `terminate` would succeed and leave the sandbox running. */
@@ -53,7 +52,7 @@ export function createProvider(backend: Backend): SandboxProvider<Capability> {
     },
 
     async get(key, options) {
-      const signal = signalOf(options);
+      const signal = schemas.signalOf(options);
       const found =
         typeof key === "string"
           ? await getById(backend, parseInput(sandboxId, key, "id"), signal)
@@ -77,16 +76,16 @@ export function createProvider(backend: Backend): SandboxProvider<Capability> {
 
     connect: (ref) => openHandle(backend, decodeRef(ref, backend.name)),
 
-    terminate: async (id, options) => terminate(backend, parseInput(sandboxId, id, "id"), signalOf(options)),
+    terminate: async (id, options) => terminate(backend, parseInput(sandboxId, id, "id"), schemas.signalOf(options)),
 
     async list(options) {
       requireCapability(backend, "list", "list()");
-      return listSandboxes(backend, signalOf(options));
+      return listSandboxes(backend, schemas.signalOf(options));
     },
 
     async deleteSnapshot(snapshot, options) {
       requireCapability(backend, "snapshots", "deleteSnapshot()");
-      await deleteSnapshot(backend, snapshot, signalOf(options));
+      await deleteSnapshot(backend, snapshot, schemas.signalOf(options));
     },
 
     close,

@@ -37,7 +37,3 @@ export function resolveBudgets(chosen: ProviderOptions["budgets"] = {}, driver: 
     abandonMs: chosen.abandonMs ?? driverAbandonMs ?? silenceMs + 30_000,
   });
 }
-
-export function signalOf(options: unknown = {}): AbortSignal | undefined {
-  return parseInput(schemas.callOptions, options, "options").signal;
-}

@@ -13,7 +13,6 @@ import { goneError, pausedError, unreachableError } from "../lifecycle/state-err
 import { terminate } from "../lifecycle/terminate.ts";
 import type { Backend } from "../provider/backend.ts";
 import type { Capability } from "../provider/capability.ts";
-import { signalOf } from "../provider/settings.ts";
 import { capabilitiesKey, requireCapability } from "../provider/supports.ts";
 import { invalidInput, parseInput } from "../validation/parse-input.ts";
 import * as schemas from "../validation/schemas.ts";
@@ -101,18 +100,18 @@ export function openHandle(
     ...createCommands(commandHost(backend, id, guest)),
 
     async info(options) {
-      const signal = signalOf(options);
+      const signal = schemas.signalOf(options);
       const record = await liveRecord(signal);
       const finding = backend.driver.bootsOnCall ? await confirm(signal) : await glance(record, signal);
       const name = finding?.is === "answering" ? finding.identity.name : undefined;
       return { ...infoOf(backend, record), ...(name && { name }), expiresAt: new Date(expiresAt) };
     },
 
-    terminate: async (options) => terminate(backend, id, signalOf(options)),
+    terminate: async (options) => terminate(backend, id, schemas.signalOf(options)),
 
     async port(guestPort, options) {
       requireCapability(backend, "ports", "port()");
-      const signal = signalOf(options);
+      const signal = schemas.signalOf(options);
       const address = await publishedPort(backend, id, parseInput(schemas.port, guestPort, "port"), signal);
       if (address) return address;
       if ((await liveRecord(signal)).state === "paused") throw pausedError(id);
@@ -121,19 +120,19 @@ export function openHandle(
 
     async pause(options) {
       requireCapability(backend, "pause", "pause()");
-      await requestPause(backend, id, signalOf(options));
+      await requestPause(backend, id, schemas.signalOf(options));
     },
 
     async resume(options) {
       requireCapability(backend, "pause", "resume()");
-      const signal = signalOf(options);
+      const signal = schemas.signalOf(options);
       await requestResume(backend, id, signal);
       await confirm(signal, backend.budgets.readyMs);
     },
 
     async snapshot(options) {
       requireCapability(backend, "snapshots", "snapshot()");
-      const signal = signalOf(options);
+      const signal = schemas.signalOf(options);
       const { address, identity } = await confirm(signal);
       if (!backend.traits.snapshotRestartsWorkload) return takeSnapshot(backend, id, signal);
       return takeRestartingSnapshot(backend, { address, name: identity.name, rebind: bind });

@@ -18,7 +18,7 @@ export const flag = z.boolean("must be true or false");
 export const callback = <T>(): z.ZodMiniType<T> =>
   z.custom<T>((value) => typeof value === "function", "must be a function");
 export const signal = z.instanceof(AbortSignal, { error: "must be an AbortSignal" });
-export const callOptions = z.strictObject({ signal: z.optional(signal) });
+const callOptions = z.strictObject({ signal: z.optional(signal) });
 
 export const durationMs = z.number("must be a number of milliseconds above zero").check(
   z.positive("must be a number of milliseconds above zero"),
