@@ -4,5 +4,6 @@ export { poll } from "./delivery/poll.ts";
 export { definitionOf, type ProviderDefinition } from "./drivers/definition.ts";
 export { abortedError, amend, asSandboxError, messageOf, throwIfAborted } from "./errors/sandbox-error.ts";
 export type * from "./guest/guest.ts";
+export { goneError } from "./lifecycle/state-errors.ts";
 export { invalidInput, limit, parseInput, unsupported } from "./validation/parse-input.ts";
 export * as schemas from "./validation/schemas.ts";

@@ -1,5 +1,4 @@
 export { type LocalOptions, local } from "./local.ts";
 
 // For this repository's other packages. The published entry has only the two names above.
-export { type NamespacesProbe, namespacesProblem, probeNamespaces } from "./namespaces/probe.ts";
 export { runtimeProblem } from "./runtime-problem.ts";

@@ -5,7 +5,7 @@ import { findEngine } from "./docker/engine/find-engine.ts";
 import { checkEngineFits } from "./docker/engine-fit.ts";
 import { locateSdk } from "./microsandbox/locate-sdk.ts";
 import { loadSdk } from "./microsandbox/sdk.ts";
-import { namespacesProblem } from "./namespaces/probe.ts";
+import { probeNamespaces } from "./namespaces/probe.ts";
 
 const ENGINE_TIMEOUT_MS = 30_000;
 
@@ -15,7 +15,10 @@ export async function runtimeProblem(
   options: { host?: string | undefined } = {},
 ): Promise<string | undefined> {
   try {
-    if (runtime === "namespaces") return await namespacesProblem();
+    if (runtime === "namespaces") {
+      const probe = await probeNamespaces();
+      return probe.ok ? undefined : `${probe.reason} ${probe.remedy}`;
+    }
     await (runtime === "microsandbox" ? loadSdk(locateSdk()) : checkEngine(runtime, options.host));
     return undefined;
   } catch (error) {

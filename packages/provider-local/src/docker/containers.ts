@@ -1,7 +1,7 @@
 import type { SandboxState } from "@sandport/core";
 import type { SandboxRecord } from "@sandport/core/driver";
+import { goneError } from "@sandport/core/internal";
 import * as z from "zod/mini";
-import { sandboxGone } from "../images/image.ts";
 import { type Labels, labelledRecord, labelMap, labels } from "../images/labels.ts";
 import type { Engine } from "./engine/engine.ts";
 
@@ -61,7 +61,7 @@ export class Containers {
 
   async require(id: string, signal: AbortSignal): Promise<Container> {
     const found = await this.inspect(id, signal);
-    if (!found || recordOf(found).state === "terminated") throw sandboxGone(id);
+    if (!found || recordOf(found).state === "terminated") throw goneError(id);
     return found;
   }
 

@@ -1,9 +1,10 @@
 import { type Capability, SandboxError } from "@sandport/core";
 import type { Driver, DriverContext, SandboxRecord, SandboxSpec } from "@sandport/core/driver";
-import { amend, invalidInput, messageOf, unsupported } from "@sandport/core/internal";
+import { amend, goneError, invalidInput, messageOf, unsupported } from "@sandport/core/internal";
 import * as z from "zod/mini";
-import { DEFAULT_IMAGE, inImageWorkdir, parseReference, sandboxGone } from "../images/image.ts";
+import { DEFAULT_IMAGE, inImageWorkdir, parseReference } from "../images/image.ts";
 import { isOverdue, labelledRecord, labelsFor } from "../images/labels.ts";
+import { onLoopback } from "../loopback.ts";
 import { containerConfig } from "./container-config.ts";
 import { Containers, type DockerRuntime, recordOf, shortId } from "./containers.ts";
 import { dockerChannel } from "./docker-channel.ts";
@@ -115,7 +116,7 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
         { operation: "start", method: "POST", path: `/containers/${id}/start`, accept: [304, 400, 404, 500] },
         signal,
       );
-      if (status === 404) throw sandboxGone(id);
+      if (status === 404) throw goneError(id);
       if (status >= 400) throw await startFailed(containers, record, { status, words }, signal);
       // Off the path to the first command.
       const timer = context.read("expire", (signal) => startEngineTimer(engine, record, signal));
@@ -141,7 +142,7 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
     async port(id, guestPort, signal) {
       const [binding] = (await containers.require(id, signal)).NetworkSettings.Ports?.[`${guestPort}/tcp`] ?? [];
       const port = Number(binding?.HostPort);
-      return port ? { host: "127.0.0.1", port, url: `http://127.0.0.1:${port}` } : undefined;
+      return port ? onLoopback(port) : undefined;
     },
 
     async pause(id, signal) {

@@ -1,4 +1,3 @@
-import { SandboxError } from "@sandport/core";
 import { invalidInput } from "@sandport/core/internal";
 
 export const DEFAULT_IMAGE = "debian:stable-slim";
@@ -24,8 +23,4 @@ export function parseReference(image: string): ImageReference {
 export function inImageWorkdir(command: readonly string[], workdir: string | null | undefined): readonly string[] {
   const startsInRoot = (workdir || "/") === "/";
   return startsInRoot && command.length > 0 ? ["/bin/sh", "-c", 'cd / && exec "$@"', "sh", ...command] : command;
-}
-
-export function sandboxGone(id: string): SandboxError {
-  return new SandboxError("SANDBOX_GONE", `The sandbox ${id} is gone.`, { effect: "none", sandboxId: id });
 }

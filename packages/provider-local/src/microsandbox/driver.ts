@@ -8,6 +8,7 @@ import * as z from "zod/mini";
 import carryTmp from "../generated/microsandbox-carry-tmp.ts";
 import { DEFAULT_IMAGE, inImageWorkdir, parseReference } from "../images/image.ts";
 import { labelledRecord, labels, labelsFor } from "../images/labels.ts";
+import { onLoopback } from "../loopback.ts";
 import { parseJson } from "../parse-json.ts";
 import { pingFirst } from "../shells/ping-first.ts";
 import { shellChannel } from "../shells/shell-channel.ts";
@@ -102,7 +103,7 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
     async port(id, guestPort) {
       const stored = (await machines.require(id)).labels[HOST_PORTS_LABEL] ?? "";
       const port = parseJson(z.record(z.string(), z.int()), stored)?.[guestPort];
-      return port ? { host: "127.0.0.1", port, url: `http://127.0.0.1:${port}` } : undefined;
+      return port ? onLoopback(port) : undefined;
     },
 
     snapshot: (id) =>

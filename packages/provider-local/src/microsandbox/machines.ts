@@ -1,8 +1,8 @@
 import type { SandboxState } from "@sandport/core";
 import type { SandboxRecord, SandboxSpec } from "@sandport/core/driver";
+import { goneError } from "@sandport/core/internal";
 import type { SandboxStatus } from "microsandbox";
 import * as z from "zod/mini";
-import { sandboxGone } from "../images/image.ts";
 import { isOverdue, type Labels, labelledRecord, labelMap, labels } from "../images/labels.ts";
 import { parseJson } from "../parse-json.ts";
 import { translate, unless } from "./errors.ts";
@@ -64,7 +64,7 @@ export class Machines {
 
   async require(id: string): Promise<Machine> {
     const machine = await this.get(id);
-    if (!machine || machine.record.state === "terminated") throw sandboxGone(id);
+    if (!machine || machine.record.state === "terminated") throw goneError(id);
     return machine;
   }
 

@@ -1,6 +1,7 @@
 import { SandboxError } from "@sandport/core";
 import type { Driver } from "@sandport/core/driver";
-import { abortedError, messageOf, parseInput, schemas } from "@sandport/core/internal";
+import { abortedError, goneError, messageOf, parseInput, schemas } from "@sandport/core/internal";
+import { onLoopback } from "../loopback.ts";
 import { shellChannel } from "../shells/shell-channel.ts";
 import { createSandbox, type Host } from "./create-sandbox.ts";
 import { openShell } from "./door.ts";
@@ -41,7 +42,7 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
 
   async function requireSandbox(id: string, signal: AbortSignal) {
     const record = await lookUp(state, safe(id), signal);
-    if (!record) throw gone(id);
+    if (!record) throw goneError(id);
     return record;
   }
 
@@ -85,7 +86,7 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
         (signal) =>
           onHost(signal, async () => {
             const shell = await openShell(state.path("sandboxes", safe(id)));
-            if (!shell) throw gone(id);
+            if (!shell) throw goneError(id);
             return shell;
           }),
         { workdir: WORKDIR },
@@ -95,7 +96,7 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
       onHost(signal, async () => {
         if (!(await requireSandbox(id, signal)).ports?.includes(guestPort)) return undefined;
         const port = readHostPorts(state.path("sandboxes", id))?.[guestPort];
-        if (port) return { host: "127.0.0.1", port, url: `http://127.0.0.1:${port}` };
+        if (port) return onLoopback(port);
         const message = "The sandbox's ports are not published yet.";
         throw new SandboxError("SANDBOX_UNREACHABLE", message, { effect: "none", retryable: true, sandboxId: id });
       }),
@@ -108,7 +109,7 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
           if (await lookUp(state, id, signal)) throw error;
           // The copy may have written into the folder after the keeper had removed it.
           await endSandbox(state, id, signal);
-          throw gone(id);
+          throw goneError(id);
         });
       }),
     deleteSnapshot: (snapshotId, signal) => onHost(signal, () => deleteSnapshot(state, safe(snapshotId))),
@@ -118,10 +119,6 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
 /** An id becomes part of a path. */
 function safe(id: string): string {
   return parseInput(schemas.id, id, "id");
-}
-
-function gone(sandboxId: string): SandboxError {
-  return new SandboxError("SANDBOX_GONE", `Sandbox ${sandboxId} has ended.`, { effect: "none", sandboxId });
 }
 
 function hostFailure(cause: unknown, home: string): SandboxError {

@@ -8,7 +8,7 @@ import type { LauncherName } from "./launch/launcher.ts";
 import { diagnose, type Obstacle } from "./launch/obstacles.ts";
 import { runConfined } from "./launch/run-confined.ts";
 
-export type NamespacesProbe = { ok: true; launcher: LauncherName } | ({ ok: false } & Obstacle);
+type NamespacesProbe = { ok: true; launcher: LauncherName } | ({ ok: false } & Obstacle);
 
 /** Whether namespaces can start here, found out by running `true` in them. Never throws. */
 export async function probeNamespaces(only?: LauncherName): Promise<NamespacesProbe> {
@@ -25,10 +25,4 @@ export async function probeNamespaces(only?: LauncherName): Promise<NamespacesPr
   } finally {
     if (scratch) await rm(scratch, { recursive: true, force: true });
   }
-}
-
-/** The reason and the remedy, where namespaces cannot start. */
-export async function namespacesProblem(): Promise<string | undefined> {
-  const probe = await probeNamespaces();
-  return probe.ok ? undefined : `${probe.reason} ${probe.remedy}`;
 }
