@@ -1,12 +1,13 @@
+import type { Fault } from "@sandport/emulators";
 import { expect } from "vitest";
-import type { EmulatorControls, EmulatorFault } from "../suite/backend.ts";
+import type { EmulatorControls } from "../suite/backend.ts";
 import { type Case, pin } from "../suite/case.ts";
 import { failure, sh, until } from "../suite/checks.ts";
 import type { Trial } from "../suite/trial.ts";
 import { tally } from "../suite/witnesses.ts";
 
 const LOSSES = ["drop-request", "drop-reply", "cut-reply", "garble-reply"] as const;
-const FAULTS: readonly EmulatorFault[] = [...LOSSES, "late-request", "duplicate-request", 429, 500, 503];
+const FAULTS: readonly Fault[] = [...LOSSES, "late-request", "duplicate-request", 429, 500, 503];
 
 function emulatorOf(t: Trial): EmulatorControls {
   return t.backend.emulator ?? expect.fail("An emulated backend must give its emulator.");
@@ -22,7 +23,7 @@ function watch(t: Trial): (operation: string) => number {
 }
 
 /** Injects as the core's request sets out, so that no stray request of an earlier case takes the fault. */
-function injectAt(t: Trial, call: string, fault: EmulatorFault, operation: string): void {
+function injectAt(t: Trial, call: string, fault: Fault, operation: string): void {
   t.wire.inject(call, ({ send }) => {
     emulatorOf(t).inject(fault, { operation });
     return send();

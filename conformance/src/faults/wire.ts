@@ -17,8 +17,6 @@ export type Interceptor = (call: Call) => Promise<unknown>;
 export interface Aim {
   /** Default 1. */
   readonly times?: number;
-  /** Lets this many through first. */
-  readonly after?: number;
 }
 
 interface Rule {
@@ -26,7 +24,6 @@ interface Rule {
   readonly name: string;
   readonly interceptor: Interceptor;
   times: number;
-  after: number;
 }
 
 export const ALWAYS: Aim = { times: Number.POSITIVE_INFINITY };
@@ -35,12 +32,11 @@ export const ALWAYS: Aim = { times: Number.POSITIVE_INFINITY };
 export class Wire {
   readonly calls: (Call & { readonly at: number; readonly fault: string | undefined })[] = [];
   #rules: Rule[] = [];
-  #inFlight = 0;
 
   /** `operations` are separated by spaces; "*" is all of them. The earliest rule that fits a call applies. */
-  inject(operations: string, fault: Fault | Interceptor, { times = 1, after = 0 }: Aim = {}): void {
+  inject(operations: string, fault: Fault | Interceptor, { times = 1 }: Aim = {}): void {
     const [name, interceptor] = typeof fault === "string" ? [fault, faults[fault]] : ["intercepted", fault];
-    this.#rules.push({ operations: operations.split(" "), name, interceptor, times, after });
+    this.#rules.push({ operations: operations.split(" "), name, interceptor, times });
   }
 
   /** Lifts every fault. */
@@ -61,10 +57,6 @@ export class Wire {
     return this.calls.filter((call) => call.fault).length;
   }
 
-  get idle(): boolean {
-    return this.#inFlight === 0;
-  }
-
   /** Delivers recorded calls now, as a relay does that held a request back or sends it again. */
   async deliver(which: string | readonly Call[]): Promise<void> {
     const calls = typeof which === "string" ? this.recorded(which) : which;
@@ -72,15 +64,10 @@ export class Wire {
   }
 
   async carry(call: Call): Promise<unknown> {
-    const rule = this.#rules.find((each) => each.times > 0 && fits(each.operations, call) && each.after-- <= 0);
+    const rule = this.#rules.find((each) => each.times > 0 && fits(each.operations, call));
     if (rule) rule.times--;
     this.calls.push({ ...call, at: performance.now(), fault: rule?.name });
-    this.#inFlight++;
-    try {
-      return await (rule ? rule.interceptor(call) : call.send());
-    } finally {
-      this.#inFlight--;
-    }
+    return rule ? rule.interceptor(call) : call.send();
   }
 
   /** Such as "start (drop-reply), resolve, poll x3". */

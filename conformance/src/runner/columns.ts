@@ -36,7 +36,7 @@ export function casesOf(target: Target): Case[] {
   return target.oneAtATime ? chosen.map((one) => ({ ...one, alone: true })) : chosen;
 }
 
-export async function withBundledChild<B extends Backend>(backend: B): Promise<B> {
+async function withBundledChild<B extends Backend>(backend: B): Promise<B> {
   return { ...backend, child: { ...backend.child, module: await bundle(backend.child.module) } };
 }
 

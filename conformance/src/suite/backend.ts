@@ -1,4 +1,5 @@
 import type { Capability, ProviderOptions, Sandbox, SandboxProvider } from "@sandport/core";
+import type { Emulator } from "@sandport/emulators";
 
 /** Cases see every method; `needs` keeps them from those that the provider lacks. */
 export type AnyProvider = SandboxProvider<Capability>;
@@ -25,23 +26,7 @@ export interface ChildRecipe {
   readonly env?: Readonly<Record<string, string>> | undefined;
 }
 
-export type EmulatorFault =
-  | "drop-request"
-  | "drop-reply"
-  | "cut-reply"
-  | "garble-reply"
-  | "late-request"
-  | "duplicate-request"
-  | "hang"
-  | 429
-  | 500
-  | 503;
-
-/** The part of `sandport/testing`'s Emulator that the cases use. */
-export interface EmulatorControls {
-  readonly requests: readonly { operation: string; method: string; path: string }[];
-  inject(fault: EmulatorFault, options?: { operation?: string; times?: number }): void;
-  clearFaults(): void;
-  sandboxIds(): string[];
-  replace(sandboxId: string): Promise<void>;
-}
+export type EmulatorControls = Pick<
+  Emulator<unknown>,
+  "requests" | "inject" | "clearFaults" | "sandboxIds" | "replace"
+>;

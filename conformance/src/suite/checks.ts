@@ -23,17 +23,10 @@ export async function failure(
 }
 
 /** Waits for a condition. Only a failure takes as long as `timeoutMs`. */
-export async function until<T>(
-  what: string,
-  holds: () => T,
-  timeoutMs = patience.ms,
-): Promise<NonNullable<Awaited<T>>> {
+export async function until<T>(what: string, holds: () => T, timeoutMs = 60_000): Promise<NonNullable<Awaited<T>>> {
   const value = await poll(async () => (await holds()) || undefined, { timeoutMs, maxIntervalMs: 500 });
   return value ?? expect.fail(`Waited ${timeoutMs} ms in vain until ${what}`);
 }
-
-/** Shortened only where cases are meant to fail. */
-export const patience = { ms: 60_000 };
 
 /** The output of a script that has to succeed. */
 export async function sh(box: AnySandbox, script: string): Promise<string> {
