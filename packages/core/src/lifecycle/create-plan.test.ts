@@ -19,6 +19,7 @@ test.each([
   [{ ports: [70_000] }, "INVALID_INPUT", "options.ports.0"],
   [{ egress: "open" }, "INVALID_INPUT", 'options.egress must be "deny"'],
   [{ egress: { domains: ["https://a.example"] } }, "INVALID_INPUT", "options.egress.domains.0"],
+  [{ egress: { domains: [".a.example"] } }, "INVALID_INPUT", '"*.example.com"'],
   [{ mounts: [here("data")] }, "INVALID_INPUT", "options.mounts.0.path"],
   [{ mounts: [here("/a/..")] }, "INVALID_INPUT", "options.mounts.0.path"],
   [{ mounts: [here("/a"), here("/a/")] }, "INVALID_INPUT", "options.mounts.1.path"],

@@ -33,7 +33,12 @@ const listOf = <T>(item: z.ZodMiniType<T>): z.ZodMiniType<T[]> =>
     .check(z.refine((items) => items.length <= 256, limit("must have at most 256 items")));
 const domain = z
   .string("must be a string")
-  .check(z.regex(/^(?=.{1,253}$)(\*?\.)?[\w-]+(\.[\w-]+)*$/, 'must be a host name such as "example.com", not a URL'));
+  .check(
+    z.regex(
+      /^(?=.{1,253}$)(\*\.)?[\w-]+(\.[\w-]+)*$/,
+      'must be a host name such as "example.com" or "*.example.com", not a URL',
+    ),
+  );
 const mount = z.strictObject({
   hostPath: schemas.path,
   path: schemas.path.check(
