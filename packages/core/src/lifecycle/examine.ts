@@ -28,7 +28,7 @@ export async function examine(backend: Backend, record: SandboxRecord, options: 
   if (state === "terminated") return { is: "gone" };
   if (state === "paused") return { is: "paused" };
   // One whose creator died between its two steps will never be booted.
-  if (state === "starting") return { is: backend.driver.boot && !isYoung(backend, record) ? "gone" : "starting" };
+  if (state === "starting") return { is: backend.driver.boot && !mayBeStarting(backend, record) ? "gone" : "starting" };
   if (state !== "running") {
     const message = `${backend.name} reports sandbox ${id} in a state that this release of sandport does not know.`;
     throw new SandboxError("UNEXPECTED_RESPONSE", message, { effect: "none", sandboxId: id });
@@ -47,8 +47,11 @@ export async function examine(backend: Backend, record: SandboxRecord, options: 
     await stopBlankMachine(backend, id);
     return { is: "vacant" };
   }
-  if (identity === "blank") return { is: generation === undefined && isYoung(backend, record) ? "starting" : "gone" };
-  if (identity === "replaced" || (generation ?? identity.generation) !== identity.generation) return { is: "gone" };
+  if (typeof identity === "string") {
+    const awaitsInit = identity === "blank" ? mayBeStarting(backend, record) : backend.traits.snapshotRestartsWorkload;
+    return { is: generation === undefined && awaitsInit ? "starting" : "gone" };
+  }
+  if ((generation ?? identity.generation) !== identity.generation) return { is: "gone" };
   const expiresAt = identity.expiresAt ?? expiryOf(backend, record);
   const address = { id, generation: identity.generation, workdir: identity.workdir, expiresAt };
   return { is: "answering", address, identity };
@@ -64,8 +67,11 @@ export function expiryOf({ driver }: Backend, { expiresAt, createdAt }: SandboxR
   return expiresAt ?? new Date((createdAt?.getTime() ?? Date.now()) + driver.traits.maxTtlMs);
 }
 
-function isYoung({ budgets }: Backend, { createdAt }: SandboxRecord): boolean {
-  return createdAt === undefined || Date.now() - createdAt.getTime() < budgets.readyMs;
+/** Where a snapshot restarts the machine, one of any age may be half way through that. */
+function mayBeStarting({ budgets, traits }: Backend, { createdAt }: SandboxRecord): boolean {
+  return (
+    traits.snapshotRestartsWorkload || createdAt === undefined || Date.now() - createdAt.getTime() < budgets.readyMs
+  );
 }
 
 function findingFor(id: string, error: SandboxError): Finding {

@@ -64,6 +64,22 @@ describe("by name", () => {
     expect((await waiting).created).toBe(false);
   });
 
+  test.each([{ state: "starting" }, { identity: "blank" }, { identity: "replaced" }])(
+    "an old holder that a snapshot is restarting (%j) is waited for, not deleted",
+    async (midway) => {
+      const traits = { atomicNames: true, snapshotRestartsWorkload: true };
+      const { provider, machines, count } = fakeBackend({ traits, boot: async () => {} });
+      const machine = machines.get((await provider().getOrCreate(key)).sandbox.id);
+      const { state, identity } = machine;
+      Object.assign(machine, { createdAt: longAgo, ...midway });
+      await expect(provider().get(key)).rejects.toMatchObject({ code: "SANDBOX_UNREACHABLE" });
+      const waiting = provider().getOrCreate(key);
+      await vi.waitUntil(() => count("get") > 1, 30_000);
+      Object.assign(machine, { state, identity });
+      expect([(await waiting).created, count("delete")]).toEqual([false, 0]);
+    },
+  );
+
   test("a holder whose creator died before it was ready is never handed out", async () => {
     const { provider, machines } = fakeBackend();
     machines.get((await provider().getOrCreate(key)).sandbox.id).identity.ready = false;
