@@ -10,8 +10,6 @@ import { jobHandle } from "./job-handle.ts";
 import { type ParsedCommand, parseCommand } from "./job-spec.ts";
 import { eventsOf, resultOf, UNTIL_OUTPUT, untilEnd } from "./output.ts";
 
-export { lastLines } from "./wait-for.ts";
-
 export interface CommandHost {
   readonly sandboxId: string;
   readonly guest: Guest;

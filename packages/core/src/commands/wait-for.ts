@@ -6,6 +6,7 @@ import type { CommandHost } from "./commands.ts";
 import { START } from "./cursor.ts";
 import { execute } from "./follow.ts";
 import { parseCommand } from "./job-spec.ts";
+import { lastLines } from "./last-lines.ts";
 import { LineSplitter } from "./lines.ts";
 import { resultOf, untilEnd } from "./output.ts";
 
@@ -38,11 +39,7 @@ export async function waitFor(host: CommandHost, jobId: string, condition: Condi
       : end.status === "exited"
         ? `the job exited first, with code ${end.exitCode}`
         : `the job ended first (${end.status})`;
-    const lines = await lastLines(host, jobId, 20).catch(() => []);
-    const output =
-      lines.length > 0
-        ? `Its last output:\n${lines.map((line) => line.slice(0, 500)).join("\n")}`
-        : "It has written nothing.";
+    const output = await lastLines(host, jobId, 20, signal).then(quoted, () => "Its output could not be read.");
     const message = [`Job ${jobId} was waited on for ${describe(condition)}, but ${why}.`, hint, output]
       .filter(Boolean)
       .join(" ");
@@ -55,20 +52,9 @@ export async function waitFor(host: CommandHost, jobId: string, condition: Condi
   }
 }
 
-/** The newest lines that a job has written so far, both streams together. */
-export async function lastLines(host: CommandHost, jobId: string, count: number): Promise<string[]> {
-  const { pieces } = await host.guest.jobs.read(
-    jobId,
-    START,
-    { waitMs: 0, until: "end", newestBytes: 16 * 1024 },
-    undefined,
-  );
-  const splitter = new LineSplitter();
-  const lines = [...pieces.flatMap((piece) => [...splitter.add(piece)]), ...splitter.unfinished()];
-  const [stdout = [], stderr = []] = ["stdout", "stderr"].map((type) => lines.filter((line) => line.type === type));
-  // Their order across streams is not known, so neither may crowd out the other.
-  const errors = stderr.slice(-Math.max(count - stdout.length, Math.ceil(count / 2)));
-  return [...stdout, ...errors].slice(-count).map((line) => line.text);
+function quoted(lines: string[]): string {
+  if (lines.length === 0) return "It has written nothing.";
+  return `Its last output:\n${lines.map((line) => line.slice(0, 500)).join("\n")}`;
 }
 
 function describe({ log, port, httpPath }: Condition): string {

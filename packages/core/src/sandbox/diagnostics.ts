@@ -1,4 +1,4 @@
-import { lastLines } from "../commands/commands.ts";
+import { lastLines } from "../commands/last-lines.ts";
 import { withDeadline } from "../delivery/deadline.ts";
 import type { SandboxRecord } from "../drivers/driver.ts";
 import { messageOf, SandboxError } from "../errors/sandbox-error.ts";
@@ -41,7 +41,7 @@ async function report(connection: Connection): Promise<string> {
     if (!record || record.state === "terminated") return ["state: terminated"];
     return [`image: ${record.image ?? "none"}`, `state: ${record.state}`, await portsLine(connection, record, signal)];
   });
-  lines.push(...(await section(connection, "workload", () => workloadLines(connection))));
+  lines.push(...(await section(connection, "workload", (signal) => workloadLines(connection, signal))));
   return [`Sandbox ${id} (${backend.name})`, ...lines.map((line) => `  ${line}`)].join("\n");
 }
 
@@ -69,13 +69,14 @@ async function portsLine(
   return `ports: ${(await Promise.all(mappings)).join(", ") || "none"}`;
 }
 
-async function workloadLines(connection: Connection): Promise<string[]> {
+async function workloadLines(connection: Connection, signal: AbortSignal): Promise<string[]> {
   const { backend, id, address } = connection;
   if (!address) return ["workload: unavailable. The sandbox is paused."];
   const lines = await lastLines(
     commandHost(backend, id, connection.guest(address.generation)),
     "workload",
     WORKLOAD_LINES,
+    signal,
   );
   return [lines.length > 0 ? "workload:" : "workload: no output yet", ...lines.map((line) => `  ${line}`)];
 }
