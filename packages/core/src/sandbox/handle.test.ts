@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test, vi } from "vitest";
-import { failure, fakeBackend, rejection } from "../../test/fake-backend.ts";
+import { failure, fakeBackend, never, rejection } from "../../test/fake-backend.ts";
 import { diagnostics, supports } from "../index.ts";
 import { encodeRef } from "./ref.ts";
 
@@ -55,6 +55,28 @@ test("a resume that brings back another machine is SANDBOX_GONE", async () => {
   machines.get(box.id).identity = "blank";
   await expect(box.resume()).rejects.toMatchObject({ code: "SANDBOX_GONE" });
 });
+
+test("pause and port refuse a machine that was replaced, and leave it alone", async () => {
+  const { provider, machines, count } = fakeBackend({ capabilities: ["pause", "ports"] });
+  const box = await provider().create({ ports: [80] });
+  machines.get(box.id).identity = "replaced";
+  for (const error of await Promise.all([box.pause(), box.port(80)].map(rejection))) {
+    expect(error).toMatchObject({ code: "SANDBOX_GONE", effect: "none" });
+  }
+  expect(count("pause")).toBe(0);
+});
+
+test.each(["SANDBOX_UNREACHABLE", "PROVIDER_UNAVAILABLE"])(
+  "%s from the guest fails no info, port or pause",
+  async (code) => {
+    const { provider, on } = fakeBackend({ capabilities: ["pause", "ports"] });
+    const box = await provider().create({ ports: [80] });
+    on.identify = () => Promise.reject(failure(code, "unknown", { retryable: true }));
+    expect([(await box.info()).state, (await box.port(80)).port]).toEqual(["running", 4000]);
+    await box.pause();
+    await expect(box.port(80)).rejects.toMatchObject({ code: "SANDBOX_PAUSED" });
+  },
+);
 
 test("a snapshot whose reply is lost is not taken again", async () => {
   const { provider, on, count } = fakeBackend({ capabilities: ["snapshots"] });
@@ -110,6 +132,26 @@ test("diagnostics reports a sandbox until it is terminated or let go", async () 
   await provider().terminate(box.id);
   expect(await diagnostics()).not.toContain(named.id);
   expect(await diagnostics()).not.toContain(box.id);
+});
+
+test("diagnostics stops asking a guest that it has given up on", async () => {
+  const { provider, on } = fakeBackend();
+  await using _ = await provider({ budgets: { requestMs: 50 } }).create();
+  const signals = [];
+  on.read = (_proceed, _job, _from, _plan, signal) => signals.push(signal) && never();
+  expect(await diagnostics()).toContain("workload: unavailable");
+  expect(signals.map((signal) => signal?.aborted)).toEqual([true]);
+});
+
+test("a failed wait does not take output that it could not read for none", async () => {
+  const { provider, on, count } = fakeBackend();
+  const box = await provider().create();
+  const page = { pieces: [], next: { stdout: 0, stderr: 0 }, end: { status: "exited", exitCode: 1 } };
+  on.read = () => (count("read") === 1 ? page : Promise.reject(failure("ACCESS_DENIED", "none")));
+  await expect(box.job("server").waitFor({ log: "up" })).rejects.toMatchObject({
+    code: "WAIT_FAILED",
+    message: expect.stringMatching(/code 1\. Its output could not be read/),
+  });
 });
 
 test("handles share one channel, which is closed once nothing uses it", async () => {

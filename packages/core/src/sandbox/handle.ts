@@ -70,7 +70,7 @@ export function openHandle(
   async function glance(record: SandboxRecord, signal: Signal): Promise<Finding | undefined> {
     if (record.state !== "running") return undefined;
     return look(record, signal, 0).catch((error: unknown) => {
-      if (!SandboxError.is(error, "RATE_LIMITED")) throw error;
+      if (!SandboxError.is(error) || !error.retryable) throw error;
       return undefined;
     });
   }
@@ -112,20 +112,26 @@ export function openHandle(
     async port(guestPort, options) {
       requireCapability(backend, "ports", "port()");
       const signal = schemas.signalOf(options);
-      const address = await publishedPort(backend, id, parseInput(schemas.port, guestPort, "port"), signal);
+      const port = parseInput(schemas.port, guestPort, "port");
+      const record = await liveRecord(signal);
+      if (record.state === "paused") throw pausedError(id);
+      await glance(record, signal);
+      const address = await publishedPort(backend, id, port, signal);
       if (address) return address;
-      if ((await liveRecord(signal)).state === "paused") throw pausedError(id);
       throw invalidInput(`port ${guestPort} was not declared. Create the sandbox with ports: [${guestPort}].`);
     },
 
     async pause(options) {
       requireCapability(backend, "pause", "pause()");
-      await requestPause(backend, id, schemas.signalOf(options));
+      const signal = schemas.signalOf(options);
+      await glance(await liveRecord(signal), signal);
+      await requestPause(backend, id, signal);
     },
 
     async resume(options) {
       requireCapability(backend, "pause", "resume()");
       const signal = schemas.signalOf(options);
+      // A paused guest cannot say which machine it is, so that is checked afterwards.
       await requestResume(backend, id, signal);
       await confirm(signal, backend.budgets.readyMs);
     },
