@@ -1,8 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
+import { forging } from "../faults/forge.ts";
 import { ALWAYS } from "../faults/wire.ts";
+import type { AnySandbox } from "../suite/backend.ts";
 import { type Case, pin } from "../suite/case.ts";
 import { collect, failure, sh, until } from "../suite/checks.ts";
+import type { Trial } from "../suite/trial.ts";
 import { gate, sleeper, tally } from "../suite/witnesses.ts";
 
 /** Ways for a child to slip away from its parent. */
@@ -18,6 +21,23 @@ const ESCAPES: readonly [string, (sleep: string) => string][] = [
 const ABANDON_MS = 6000;
 const SOON_ABANDONED = { budgets: { requestMs: 4500, retryMs: 1000, abandonMs: ABANDON_MS } };
 const NOTHING_TO_END = { signals: [], ended: 0, survivors: 0 };
+
+/** Nothing that a sandbox can start outlives SIGKILL, so the guest's count of survivors is rewritten. */
+const twoSurvivors = forging((reply) => reply.replace(/( end (?:cancelled|timed-out)(?: \S+){4}) 0\n/, "$1 2\n"));
+
+/** Signals the guest's processes that take and supervise jobs, from beside them, until no new one shows. */
+async function signalSupervisors(t: Trial, { id, generation }: AnySandbox, signal: "STOP" | "CONT"): Promise<void> {
+  // The brackets keep this script's own shell from matching.
+  const script = `( seen=none found=
+    until [ "$found" = "$seen" ]; do
+      seen=$found
+      found=$(grep -l 'sp_run_helper[s]' /dev/null $(grep -l ${generation} /proc/[0-9]*/cmdline) | cut -d/ -f3)
+      kill -${signal} $found
+    done ) 2>/dev/null`;
+  const channel = t.driver.channel?.(id);
+  t.defer(() => channel?.close?.());
+  await channel?.run({ operation: "signal", script, timeoutMs: 60_000 }, AbortSignal.timeout(60_000));
+}
 
 export const containmentCases: readonly Case[] = [
   pin("K1", "a timeout gives timed-out, no exit code and the output so far", async (t) => {
@@ -173,7 +193,30 @@ export const containmentCases: readonly Case[] = [
     expect((await job.cancel()).cleanup).toMatchObject({ survivors: 0 });
     expect(t.events.filter(({ type }) => type === "warning")).toEqual([]);
   }),
+  pin("K5", "survivors are counted, and raise a warning, after a cancel or a timeout", async (t) => {
+    const box = await t.box();
+    const job = await box.start("sleep 600");
+    t.wire.inject("*", twoSurvivors, ALWAYS);
+    const endings = [await job.cancel(), await box.run("sleep 600", { timeoutMs: 200 })];
+    expect(endings.map(({ cleanup }) => cleanup.survivors)).toEqual([2, 2]);
+    expect(t.events.filter(({ type }) => type === "warning")).toMatchObject(
+      endings.map(({ jobId }) => ({ sandboxId: box.id, message: expect.stringContaining(jobId) })),
+    );
+  }),
 
+  pin("K6", "a command that nothing can supervise is refused, and does not start later", async (t) => {
+    const box = await t.provider().create();
+    const runs = tally(box);
+    // A live job keeps the guest's clock ticking, and a timeout shows that it has begun to.
+    await box.start("sleep 600");
+    await box.run("sleep 600", { timeoutMs: 100 });
+    await signalSupervisors(t, box, "STOP");
+    const hasty = t.provider({ budgets: { requestMs: 4000 } }).connect(box.ref);
+    await failure(hasty.run(runs.mark), "GUEST_REFUSED", { effect: "none" });
+    await signalSupervisors(t, box, "CONT");
+    await sh(box, "true");
+    expect(await runs.count()).toBe(0);
+  }),
   pin("K6", "when its supervisor dies, a command is ended and its outcome unknown", async (t) => {
     const box = await t.box();
     const child = sleeper(box);

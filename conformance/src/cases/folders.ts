@@ -1,10 +1,14 @@
-import { chmod, lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from "node:fs/promises";
+import { chmod, lstat, mkdir, readdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SandboxError } from "@sandport/core";
+import { type ArchiveEntry, archiveOf } from "@sandport/core/internal";
 import { expect } from "vitest";
+import { forging } from "../faults/forge.ts";
+import { ALWAYS } from "../faults/wire.ts";
 import { type Case, pin } from "../suite/case.ts";
-import { failure, sh } from "../suite/checks.ts";
-import { AWKWARD_NAMES, EVERY_BYTE } from "./samples.ts";
+import { failure, sh, toArray } from "../suite/checks.ts";
+import type { Trial } from "../suite/trial.ts";
+import { AWKWARD_NAMES, EVERY_BYTE, KiB } from "./samples.ts";
 
 /** Every entry under a host folder, with its mode and its content or its link. */
 async function treeOf(root: string, below = ""): Promise<Record<string, string>> {
@@ -23,6 +27,45 @@ async function treeOf(root: string, below = ""): Promise<Record<string, string>>
 /** A download may refuse what it is sent, or leave it out. What counts is the host afterwards. */
 async function tolerating(download: Promise<void>): Promise<void> {
   await download.catch((error: unknown) => expect(SandboxError.is(error), String(error)).toBe(true));
+}
+
+const file = (path: string): ArchiveEntry => ({ path, mode: 0o666, size: 4, content: Buffer.from("evil") });
+const directory = (path: string): ArchiveEntry => ({ path, mode: 0o777, size: 0, type: "Directory" });
+const softLink = (path: string, linkpath: string): ArchiveEntry => ({
+  ...directory(path),
+  type: "SymbolicLink",
+  linkpath,
+});
+const hardLink = (path: string, linkpath: string): ArchiveEntry => ({ ...directory(path), type: "Link", linkpath });
+
+/** Archives that no honest tar makes, given the ways to name a host folder that holds "victim". */
+const HOSTILE: Readonly<Record<string, (relative: string, absolute: string) => ArchiveEntry[][]>> = {
+  "names with ..": (out) => [[file(`${out}/victim`)], [file(`a/../${out}/new`)], [directory(out)]],
+  "absolute names": (_, out) => [[file(`${out}/victim`)], [file(`${out}/new`)], [directory(out)]],
+  "a symlink and then a write through it": (...ways) =>
+    ways.flatMap((out) => [
+      [softLink("a", out), file("a/victim")],
+      [softLink("a", out), directory("a")],
+      [softLink("a", `${out}/victim`), file("a")],
+    ]),
+  "hard links to the outside": (...ways) =>
+    ways.flatMap((out) => [
+      [hardLink("a", `${out}/victim`)],
+      [hardLink("a", `${out}/victim`), file("a")],
+      [softLink("a", out), hardLink("b", "a/victim")],
+    ]),
+};
+
+/** Lays an archive over the start of the next one that the guest sends, which must be longer. */
+async function forgeArchive(t: Trial, entries: ArchiveEntry[]): Promise<void> {
+  const forged = Buffer.concat(await toArray(archiveOf(entries))).toString("latin1");
+  const swap = (reply: string): string => {
+    // A tar's first header has its magic word at this offset.
+    const start = reply.indexOf("ustar") - 257;
+    return start < 0 ? reply : reply.slice(0, start) + forged + reply.slice(start + forged.length);
+  };
+  t.wire.mend();
+  t.wire.inject("*", forging(swap), ALWAYS);
 }
 
 export const folderCases: readonly Case[] = [
@@ -109,6 +152,26 @@ export const folderCases: readonly Case[] = [
     await tolerating(box.files.download(folder, join(host, "target")));
     expect(await readdir(join(host, "outside"))).toEqual([]);
   }),
+  ...Object.entries(HOSTILE).map(([what, archives]) =>
+    pin("F6", `a forged archive with ${what} touches nothing outside`, { except: ["B4"] }, async (t) => {
+      const [box, host, source] = [await t.box(), await t.hostFolder(), t.unique()];
+      const outside = join(host, "around/outside");
+      await mkdir(outside, { recursive: true, mode: 0o700 });
+      await writeFile(join(outside, "victim"), "safe");
+      const before = await treeOf(host);
+      await box.files.write(`${source}/filler`, new Uint8Array(16 * KiB));
+      for (const entries of archives("../outside", outside)) {
+        const target = join(host, "around/target");
+        await forgeArchive(t, [file("forged"), ...entries]);
+        await tolerating(box.files.download(source, target));
+        const received = await treeOf(target);
+        expect(received, "the forgery arrived").toHaveProperty("forged");
+        expect(Object.values(received).filter((entry) => entry.endsWith(" safe"))).toEqual([]);
+        await rm(target, { recursive: true });
+        expect(await treeOf(host)).toEqual(before);
+      }
+    }),
+  ),
   pin("F6", "no pipe and no set-user-id bit reaches the host", { except: ["B4"] }, async (t) => {
     const [box, host, folder] = [await t.box(), await t.hostFolder(), t.unique()];
     await sh(box, `mkdir ${folder}; cd ${folder}; mkfifo pipe; printf x >program; chmod 4755 program`);

@@ -3,7 +3,7 @@ export interface ArchiveEntry {
   readonly mode: number;
   readonly size: number;
   /** Default a file. */
-  readonly type?: "File" | "Directory" | "SymbolicLink";
+  readonly type?: "File" | "Directory" | "SymbolicLink" | "Link";
   readonly linkpath?: string;
   readonly mtime?: Date;
   /** Exactly `size` bytes. */
