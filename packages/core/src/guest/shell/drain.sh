@@ -16,7 +16,7 @@ sp_close_if_drained() {
     # Nearly always the pump is about to find the end by itself, which is the better proof.
     [ "$waited" -gt 5 ] || return
     [ "$waited" -gt 500 ] || sp_has_leftovers || return
-    sp_copier_sleeps "$1" || sp_copied_a_pipeful "$1" || return
+    sp_copier_sleeps "$1" "${2%:*}" || sp_copied_a_pipeful "$1" || return
   fi
   unset "sp_undrained_$1_$sp_run"
   sp_measure "$1"
@@ -34,11 +34,15 @@ sp_has_leftovers() {
   [ "$sp_members" != ' ' ]
 }
 
-# It sleeps only on an empty pipe.
+# sp_copier_sleeps STREAM PUMP_PID: the pump's dd sleeps only on an empty pipe.
 sp_copier_sleeps() {
-  local copier='' first second _
-  while read -r first second _; do [ "$second" != copier ] || copier=$first; done <"$sp_log.$1.copy"
-  [ -n "$copier" ] && sp_inspect "$copier" && [ "$sp_run_state" = S ]
+  local folder
+  for folder in /proc/[0-9]*; do
+    # shellcheck disable=SC3013 # dash, busybox and bash all have -ef.
+    [ "$folder/fd/2" -ef "$sp_log.$1.copy" ] || continue
+    sp_inspect "${folder#/proc/}" && [ "$sp_parent $sp_run_state" = "$2 S" ] && return
+  done
+  return 1
 }
 
 # For a leftover that writes so fast that the pipe is never seen empty.

@@ -34,28 +34,19 @@ sp_pump() {
   sp_ring_if_ended
 }
 
-# sp_copy PREFIX START: copies up to 512 reads, adds to the caller's `size`, and succeeds at the end of the stream.
+# sp_copy PREFIX START: copies up to 512 reads, updates the caller's `size`, and succeeds at the end of the stream.
 # dd is the one tool everywhere that writes what it reads at once and can also stop.
 sp_copy() {
-  local first second _ reads='' bytes='' label='' position=0
+  local first second _ reads='' label='' position=0
   sp_copy_failed=''
   {
-    LC_ALL=C dd bs=65536 count=512 <&5 >&6 &
-    echo "$! copier" >&2
-    wait "$!" || sp_copy_failed=1
-    read -r label position </proc/self/fdinfo/6
-  } 5<&0 6>>"$1.$2" 2>"$1.copy"
-  while read -r first second _; do
-    case $second in
-    records) reads=$((${first%+*} + ${first#*+})) ;;
-    byte | bytes) bytes=$first ;;
-    esac
-  done <"$1.copy"
-  if [ -n "$bytes" ]; then
-    size=$((size + bytes))
-  elif [ "$label" = pos: ] && [ "$position" != 0 ]; then
+    LC_ALL=C dd bs=65536 count=512 2>"$1.copy" || sp_copy_failed=1
+    { read -r first second _ && [ "$second" = records ]; } <"$1.copy" && reads=$((${first%+*} + ${first#*+}))
+    [ "$reads" = 0 ] || read -r label position </proc/self/fdinfo/1
+  } >>"$1.$2"
+  if [ "$label" = pos: ] && [ "$position" != 0 ]; then
     size=$position
-  elif [ -s "$1.$2" ]; then
+  elif [ "$reads" != 0 ] && [ -s "$1.$2" ]; then
     size=$(($(wc -c <"$1.$2")))
   fi
   [ -n "$reads" ] || sp_copy_failed=1

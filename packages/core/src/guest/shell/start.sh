@@ -33,12 +33,14 @@ sp_has_verdict() {
 sp_op_resolve() {
   local job="$1" attempt="$2" fingerprint="$3"
   shift 3
+  sp_read_verdict "$job" "$attempt"
   sp_with_bell sp_settle "$job" "$attempt" "$fingerprint" fenced "$@"
 }
 
-# sp_settle JOB ATTEMPT FINGERPRINT REASON PLAN...: fences the attempt unless it is too late, and answers either way.
+# sp_settle JOB ATTEMPT FINGERPRINT REASON PLAN...: fences the attempt unless the verdict just read says that it is too
+# late, and answers either way.
 sp_settle() {
-  if ! sp_has_verdict "$1" "$2"; then
+  if [ "$sp_verdict" = open ]; then
     sp_append_verdict "$1" fence "$2" "${4:-disk-full}"
     sp_read_verdict "$1" "$2"
   fi
