@@ -40,7 +40,7 @@ sp_copy() {
   local first second _ reads='' label='' position=0
   sp_copy_failed=''
   {
-    LC_ALL=C dd bs=65536 count=512 2>"$1.copy" || sp_copy_failed=1
+    LC_ALL=C dd bs=65536 count=512 ${sp_dd_counts_bytes:+status=noxfer} 2>"$1.copy" || sp_copy_failed=1
     { read -r first second _ && [ "$second" = records ]; } <"$1.copy" && reads=$((${first%+*} + ${first#*+}))
     [ "$reads" = 0 ] || read -r label position </proc/self/fdinfo/1
   } >>"$1.$2"
