@@ -14,7 +14,7 @@ sp_keep() {
   # These answer to an earlier keeper.
   for sp_worker in "$sp_state"/workers/*[0-9]; do sp_dismiss "${sp_worker##*/}"; done
   # A run's id is also the tag of its processes: 15 digits, unlike those of any other keeper or sandbox.
-  sp_series=$sp_tag_prefix$((100 + sp_term)) sp_count=0 sp_tidy_at=0 sp_idle='' sp_waiting=''
+  sp_series=$sp_tag_prefix$((100 + sp_term)) sp_count=0 sp_tidy_at=0 sp_waiting='' sp_resting='' sp_ready=''
   sp_tend
   while [ -s "$sp_state/identity" ] && [ "$sp_count" -lt 8000000 ] && read -r sp_request sp_subject <&7; do
     case $sp_request in
@@ -23,9 +23,8 @@ sp_keep() {
       sp_hand_over || sp_hire
       ;;
     idle)
-      sp_count=$((sp_count + 1)) sp_idle="$sp_idle$sp_subject "
-      sp_tell_worker "$sp_subject" run "$sp_series$((1000000 + sp_count))"
-      [ -z "$sp_waiting" ] || sp_hand_over
+      sp_resting="$sp_resting$sp_subject "
+      if [ -n "$sp_waiting" ]; then sp_hand_over; else sp_keep_one_ready; fi
       ;;
     tend) sp_tend ;;
     esac
@@ -37,15 +36,29 @@ sp_tell_keeper() {
   echo "$*" 1<>"$sp_state/queue.$sp_keeper"
 }
 
-# The oldest job goes to the worker that has had longest to get ready. Fails if none is idle.
+# Gives a worker the oldest job. Fails if none is idle.
 sp_hand_over() {
-  while [ -n "$sp_idle" ]; do
-    sp_worker=${sp_idle%% *} sp_idle=${sp_idle#* }
+  while sp_keep_one_ready; do
+    sp_worker=${sp_ready%% *} sp_ready=${sp_ready#* }
     sp_tell_worker "$sp_worker" "${sp_waiting%% *}" || continue
     sp_waiting=${sp_waiting#* }
+    sp_keep_one_ready
     return 0
   done
   return 1
+}
+
+sp_keep_one_ready() {
+  [ -n "$sp_ready" ] || sp_rouse
+}
+
+# Getting ready takes forks, which would slow the reply to the worker's last job. So it rests until it is told.
+sp_rouse() {
+  [ -n "$sp_resting" ] || return
+  sp_worker=${sp_resting%% *} sp_resting=${sp_resting#* } sp_count=$((sp_count + 1))
+  sp_ready="$sp_ready$sp_worker "
+  sp_tell_worker "$sp_worker" run "$sp_series$((1000000 + sp_count))"
+  return 0
 }
 
 # The worker kills the subshell around it, and so carries on in the background. `&` would leave SIGINT ignored.
@@ -57,13 +70,11 @@ sp_hire() {
   )
 }
 
-# Two idle workers are enough for one caller, since one gets ready while the other runs.
+# Two ready workers are enough for one caller, since one gets ready again while the other runs.
 sp_tend() {
-  [ -n "$sp_idle" ] || sp_hire
-  while [ "${sp_idle#* * * }" != "$sp_idle" ]; do
-    sp_dismiss "${sp_idle%% *}"
-    sp_idle=${sp_idle#* }
-  done
+  [ "${sp_ready#* * }" != "$sp_ready" ] || sp_rouse || sp_hire
+  for sp_worker in $sp_resting; do sp_dismiss "$sp_worker"; done
+  sp_resting=''
   [ "$sp_count" -ge "$sp_tidy_at" ] || return 0
   sp_tidy_at=$((sp_count + 32))
   sp_empty_trash
