@@ -2,7 +2,6 @@ import { SandboxError } from "@sandport/core";
 import type { Channel } from "@sandport/core/driver";
 import * as z from "zod/mini";
 import enter from "../generated/image-enter.ts";
-import { pingFirst } from "../shells/ping-first.ts";
 import { type ShellStream, shellChannel } from "../shells/shell-channel.ts";
 import { type Containers, recordOf } from "./containers.ts";
 import { AttachedStream } from "./engine/attached-stream.ts";
@@ -44,7 +43,7 @@ export function dockerChannel(
     }
   }
 
-  return pingFirst(shellChannel(open), explainSilence);
+  return shellChannel(open, { pingFirst: true, explainSilence });
 }
 
 async function attachShell(engine: Engine, id: string, signal: AbortSignal): Promise<ShellStream> {

@@ -10,8 +10,7 @@ import { DEFAULT_IMAGE, inImageWorkdir, parseReference } from "../images/image.t
 import { labelledRecord, labels, labelsFor } from "../images/labels.ts";
 import { onLoopback } from "../loopback.ts";
 import { parseJson } from "../parse-json.ts";
-import { pingFirst } from "../shells/ping-first.ts";
-import { shellChannel } from "../shells/shell-channel.ts";
+import { type OpenShell, shellChannel } from "../shells/shell-channel.ts";
 import { configure } from "./configure.ts";
 import { translate, unless } from "./errors.ts";
 import { openShell, runAsRoot } from "./exec-stream.ts";
@@ -80,7 +79,7 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
     channel(id) {
       // The shells share one connection, which is replaced once a shell fails to open on it.
       let connection: Promise<Connection> | undefined;
-      const shells = shellChannel(async () => {
+      const open: OpenShell = async () => {
         try {
           connection ??= connect(id);
           return await openShell(await connection);
@@ -89,9 +88,9 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
           const error = translate(cause);
           throw error.retryable ? new SandboxError("SANDBOX_UNREACHABLE", error.message, { ...error, cause }) : error;
         }
-      });
+      };
       // Nothing reads from an idle shell, so its end goes unnoticed.
-      return pingFirst(shells);
+      return shellChannel(open, { pingFirst: true });
     },
 
     entrypoint: (id) =>

@@ -6,6 +6,10 @@ export function greeting(end: string): string {
   return `exec 2>/dev/null; echo ${end}\n`;
 }
 
+export function ping(end: string): string {
+  return `echo ${end}\n`;
+}
+
 /** Runs in the shell itself, so that what the script defines is still there for the next call. */
 export function plainCall(script: string, end: string): string {
   return `{ { :\n${script}\n} </dev/null; echo ${end}; }\n`;

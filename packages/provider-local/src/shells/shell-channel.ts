@@ -1,6 +1,7 @@
 import type { Channel, ChannelLimits } from "@sandport/core/driver";
 import { REPLY_BYTES } from "./shell.ts";
 import { type OpenShell, ShellPool } from "./shell-pool.ts";
+import type { ExplainSilence } from "./silence.ts";
 
 export type { ShellStream } from "./shell.ts";
 export type { OpenShell } from "./shell-pool.ts";
@@ -11,12 +12,15 @@ export interface ShellChannelOptions {
   readonly concurrentCalls?: number | undefined;
   /** How long a shell beyond the first may sit unused. Default 10 seconds. */
   readonly idleMs?: number | undefined;
+  /** For shells that take input while they are frozen, or after they have died: a script goes only to one that answers. */
+  readonly pingFirst?: boolean | undefined;
+  readonly explainSilence?: ExplainSilence | undefined;
 }
 
 /** A channel over long-lived shells, on which a call costs one write and one read, and starts no process. */
 export function shellChannel(open: OpenShell, options: ShellChannelOptions = {}): Channel {
-  const { workdir, concurrentCalls = 24, idleMs = 10_000 } = options;
-  const pool = new ShellPool(open, { shells: concurrentCalls, idleMs });
+  const { workdir, concurrentCalls = 24, idleMs = 10_000, pingFirst, explainSilence } = options;
+  const pool = new ShellPool(open, { shells: concurrentCalls, idleMs, explainSilence });
   const limits: ChannelLimits = {
     // Some shells read their script a byte at a time, so bulk goes as input.
     scriptBytes: 48 * 1024,
@@ -32,6 +36,7 @@ export function shellChannel(open: OpenShell, options: ShellChannelOptions = {})
     async run({ script, input, timeoutMs }, signal) {
       const shell = await pool.borrow(signal, timeoutMs);
       try {
+        if (pingFirst) await shell.ping(signal, explainSilence);
         return await shell.run(script, input, signal);
       } finally {
         pool.giveBack(shell);

@@ -1,14 +1,16 @@
 import { SandboxError } from "@sandport/core";
 import { abortedError, amend, messageOf, withDeadline } from "@sandport/core/internal";
 import { Shell, type ShellStream } from "./shell.ts";
+import type { ExplainSilence } from "./silence.ts";
 
 /** Starts one `sh` in the sandbox. A SandboxError keeps its code; anything else counts as SANDBOX_UNREACHABLE. */
 export type OpenShell = (signal: AbortSignal) => Promise<ShellStream>;
 
-export interface PoolLimits {
+export interface PoolSettings {
   readonly shells: number;
   /** How long a shell beyond the first may sit unused. */
   readonly idleMs: number;
+  readonly explainSilence: ExplainSilence | undefined;
 }
 
 interface Waiter {
@@ -21,7 +23,7 @@ interface Waiter {
 /** Lends shells. A caller who finds none idle gets whichever comes first: a new one, or one that is given back. */
 export class ShellPool {
   readonly #open: OpenShell;
-  readonly #limits: PoolLimits;
+  readonly #settings: PoolSettings;
   readonly #shells = new Set<Shell>();
   /** The most recently used comes last, and is lent first, so that the others can age. */
   #idle: { shell: Shell; since: number }[] = [];
@@ -30,9 +32,9 @@ export class ShellPool {
   #trimTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(open: OpenShell, limits: PoolLimits) {
+  constructor(open: OpenShell, settings: PoolSettings) {
     this.#open = open;
-    this.#limits = limits;
+    this.#settings = settings;
   }
 
   /** Nothing has been sent when this fails, so its errors have no effect. */
@@ -76,7 +78,7 @@ export class ShellPool {
   }
 
   #grow(): void {
-    while (this.#opening < this.#waiters.size && this.#shells.size + this.#opening < this.#limits.shells) {
+    while (this.#opening < this.#waiters.size && this.#shells.size + this.#opening < this.#settings.shells) {
       void this.#openFor([...this.#waiters][this.#opening++] as Waiter);
     }
   }
@@ -99,7 +101,7 @@ export class ShellPool {
     let shell: Shell | undefined;
     try {
       shell = new Shell(await this.#open(signal), (closed) => this.#forget(closed));
-      await shell.greet(signal);
+      await shell.ping(signal, this.#settings.explainSilence);
       if (!shell.usable) throw new Error("it wrote output that nothing had asked for.");
       return shell;
     } catch (cause) {
@@ -119,9 +121,9 @@ export class ShellPool {
     if (this.#trimTimer || this.#idle.length < 2) return;
     this.#trimTimer = setTimeout(() => {
       this.#trimTimer = undefined;
-      const oldest = performance.now() - this.#limits.idleMs;
+      const oldest = performance.now() - this.#settings.idleMs;
       for (const { shell, since } of this.#idle.slice(0, -1)) if (since <= oldest) shell.close();
       this.#trimLater();
-    }, this.#limits.idleMs).unref();
+    }, this.#settings.idleMs).unref();
   }
 }

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
 import { SandboxError } from "@sandport/core";
 import { abortedError, amend } from "@sandport/core/internal";
-import { callWithInput, greeting, plainCall } from "./framing.ts";
+import { callWithInput, greeting, ping, plainCall } from "./framing.ts";
 import { Reply } from "./reply.ts";
+import { type ExplainSilence, watchSilence } from "./silence.ts";
 
 /** A running `sh`: writes are its standard input, reads its standard output. Destroying it closes both. */
 export type ShellStream = Duplex & { ref?(): unknown; unref?(): unknown };
@@ -20,6 +21,7 @@ export class Shell {
   readonly #stream: ShellStream;
   readonly #onClose: (shell: Shell) => void;
   #reader: Reader | undefined;
+  #greeted = false;
   #closed = false;
 
   constructor(stream: ShellStream, onClose: (shell: Shell) => void) {
@@ -37,10 +39,19 @@ export class Shell {
     return !this.#closed && this.#stream.writable;
   }
 
-  /** Proves that a shell is listening, before a script is put at risk. */
-  async greet(signal: AbortSignal): Promise<void> {
+  /** Proves that the shell is listening, before a script is put at risk. So a failure has no effect. */
+  async ping(signal: AbortSignal, explain: ExplainSilence | undefined): Promise<void> {
     const end = randomUUID();
-    await this.#exchange(greeting(end), new Reply(end), signal);
+    const answered = this.#exchange(this.#greeted ? ping(end) : greeting(end), new Reply(end), signal);
+    this.#greeted = true;
+    const stopWatching = explain && watchSilence(explain, (error) => this.close(error));
+    try {
+      await answered;
+    } catch (error) {
+      throw amend(error as SandboxError, { effect: "none" });
+    } finally {
+      stopWatching?.();
+    }
   }
 
   run(script: string, input: Uint8Array | undefined, signal: AbortSignal): Promise<Uint8Array> {

@@ -31,7 +31,6 @@ sp_pump() {
     echo "$*" >"$sp_log.$stream.next" && mv -f "$sp_log.$stream.next" "$sp_log.$stream.segments"
   done
   sp_record closed "$stream" "$((start + size))"
-  sp_ring_if_ended
 }
 
 # sp_copy PREFIX START: copies up to 512 reads, updates the caller's `size`, and succeeds at the end of the stream.

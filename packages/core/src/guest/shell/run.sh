@@ -57,11 +57,6 @@ sp_send_ending() {
   sp_queue_frame end "$sp_status" "$sp_exit_code" "$(((sp_ended_at - ${sp_began:-$sp_ended_at}) * 10))" "$sp_receipt"
 }
 
-# Whoever completes the ending wakes the call that started the job. Other calls hear of it at the next tick.
-sp_ring_if_ended() {
-  if sp_read_run && [ -n "$sp_bell" ]; then sp_ring "$sp_bell"; fi
-}
-
 # sp_notify WORD...: tells the ticker of a run.
 sp_notify() {
   local ticker=''

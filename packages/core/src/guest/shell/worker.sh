@@ -19,9 +19,7 @@ sp_work() {
   exec 5<>"$sp_inbox.out.runs" 6<>"$sp_inbox.err.runs" 7<>"$sp_inbox"
   sp_serve_stream out &
   sp_serve_stream err &
-  # While a leftover holds a stream open, the worker stays out of service, so no run gets another's output.
-  while sp_tell_keeper idle "$sp_worker" && sp_expect run && sp_supervise "$sp_detail" &&
-    sp_expect drained && sp_expect drained; do :; done
+  while sp_tell_keeper idle "$sp_worker" && sp_expect run && sp_supervise "$sp_detail"; do :; done
   sp_trash worker "$sp_worker"
 }
 
@@ -42,10 +40,16 @@ sp_supervise() {
   exec 3>&- 4>&-
   sp_clock
   sp_record exit "$sp_code" "$sp_now"
-  sp_ring_if_ended
-  [ -z "$sp_leader" ] || return 0
-  sp_trash run "$sp_run"
-  return 1
+  sp_read_run
+  if [ -z "$sp_leader" ]; then
+    sp_trash run "$sp_run"
+    return 1
+  fi
+  # While a leftover holds a stream open, the worker stays out of service, so that no run gets another's output.
+  sp_expect drained && sp_expect drained || return
+  # This wakes the call that started the job. Other calls hear of the ending at the next tick.
+  sp_ring "$sp_bell"
+  return 0
 }
 
 # sp_serve_stream STREAM: ends with the worker, which is the only writer of its runs.
