@@ -4,4 +4,4 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
-cat packages/core/src/guest/shell/*.sh | shellcheck --norc --shell=dash -
+cat packages/core/src/guest/shell/{base/,}*.sh | shellcheck --norc --shell=dash -

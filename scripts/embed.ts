@@ -10,15 +10,20 @@ import * as z from "zod/mini";
 const manifest = z.object({ embed: z.optional(z.record(z.string(), z.string())) });
 const packages = fileURLToPath(new URL("../packages", import.meta.url));
 
+/** In the order of their names, those in subfolders first. */
+function shellFiles(path: string): string[] {
+  if (path.endsWith(".sh")) return [path];
+  const entries = readdirSync(path, { withFileTypes: true });
+  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  const scripts = entries.map(({ name }) => name).filter((name) => name.endsWith(".sh"));
+  return [...folders.sort(), ...scripts.sort()].flatMap((name) => shellFiles(join(path, name)));
+}
+
 /** Comments and indentation go, because this text crosses channels that charge by the byte. */
 function shellText(path: string): string {
-  const files = path.endsWith(".sh")
-    ? [path]
-    : readdirSync(path)
-        .filter((name) => name.endsWith(".sh"))
-        .sort()
-        .map((name) => join(path, name));
-  const lines = files.flatMap((file) => readFileSync(file, "utf8").split("\n")).map((line) => line.trimStart());
+  const lines = shellFiles(path)
+    .flatMap((file) => readFileSync(file, "utf8").split("\n"))
+    .map((line) => line.trimStart());
   return `${lines.filter((line) => line !== "" && !line.startsWith("#")).join("\n")}\n`;
 }
 

@@ -89,7 +89,7 @@ describe.skipIf(!canStart && !process.env.CI).concurrent("the guest (needs unsha
     const job = await box.start("echo one; until [ -e go ]; do sleep 0.05; done; echo two");
     await job.waitFor({ log: "one" });
     await machine.shell(
-      `pump=$(grep -h '^pump out' $(grep -l ^running ${STATE}/runs/*) | tr ': ' '\\n\\n' | head -3 | tail -1); kill -KILL $pump; touch /tmp/work/go`,
+      `pump=$(grep -h 'pump out' $(grep -l running ${STATE}/runs/*) | tr ': ' '\\n\\n' | head -4 | tail -1); kill -KILL $pump; touch /tmp/work/go`,
     );
     await expect(job.wait()).rejects.toMatchObject({ code: "OUTCOME_UNKNOWN" });
   });

@@ -1,5 +1,8 @@
-# The guest: these files, joined in the order of their names. Whoever loads it first sets sp_home, its folder.
-# Loading it again forgets what an earlier call had learnt.
+# The guest: the files of base/ and then these, joined in the order of their names. Whoever loads it first sets sp_home,
+# its folder. Loading it again forgets what an earlier call had learnt.
+
+# Every job loads the guest anew, and a plain command needs only base/.
+[ -z "${sp_base_only-}" ] || return 0
 
 sp_home=${sp_home:?}
 sp_entered='' sp_caller='' sp_keeper='' sp_ticker=''

@@ -59,12 +59,12 @@ sp_become_helpers() {
   sp_exec_guest sp_run_helpers "$@" "$sp_sh"
 }
 
-# sp_exec_guest FUNCTION SHELL...
+# sp_exec_guest "FUNCTION [WORD]" SHELL...
 sp_exec_guest() {
   sp_function=$1
   shift
   # shellcheck disable=SC2016 # The new shell expands these.
-  exec "$@" -c 'sp_home=$1 sp_sandbox=$2 sp_generation=$3; . "$1/guest.sh"; sp_enter "$3" && "$4"' \
+  exec "$@" -c 'sp_home=$1 sp_sandbox=$2 sp_generation=$3; . "$1/guest.sh"; sp_enter "$3" && $4' \
     sandport "$sp_home" "$sp_sandbox" "$sp_generation" "$sp_function"
 }
 

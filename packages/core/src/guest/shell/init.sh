@@ -59,8 +59,8 @@ sp_describe_machine() {
   sp_assign sp_bash "$sp_program"
   dd iflag=skip_bytes,count_bytes count=0 status=none </dev/null 2>/dev/null && tool=1 || tool=''
   sp_assign sp_dd_counts_bytes "$tool"
-  sp_find_program setsid "$PATH"
-  PATH=/nowhere "$sp_program" true 2>/dev/null && tool=1 || tool=''
+  sp_find_program env "$PATH"
+  { PATH=/nowhere "$sp_program" true || (PATH=/nowhere exec true); } 2>/dev/null && tool=1 || tool=''
   sp_assign sp_prefers_applets "$tool"
 }
 

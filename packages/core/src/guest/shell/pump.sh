@@ -40,7 +40,10 @@ sp_copy() {
   sp_copy_failed=''
   {
     LC_ALL=C dd bs=65536 count=512 ${sp_dd_counts_bytes:+status=noxfer} 2>"$1.copy" || sp_copy_failed=1
-    { read -r first second _ && [ "$second" = records ]; } <"$1.copy" && reads=$((${first%+*} + ${first#*+}))
+    # GNU's dd may first warn of a partial read.
+    while [ -z "$reads" ] && read -r first second _; do
+      [ "$second" != records ] || reads=$((${first%+*} + ${first#*+}))
+    done <"$1.copy"
     [ "$reads" = 0 ] || read -r label position </proc/self/fdinfo/1
   } >>"$1.$2"
   if [ "$label" = pos: ] && [ "$position" != 0 ]; then

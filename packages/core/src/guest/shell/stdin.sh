@@ -9,12 +9,14 @@ sp_open_stdin() {
     return
   fi
   { sp_append "$sp_log.writes" "$sp_run.in" && mkfifo "$sp_log.pipe"; } || sp_refuse disk-full
-  (sp_feed 3>&- 4>&- >"$sp_log.pipe" 8<"$sp_log.writes" &)
+  # In a session of its own, the feeder does not count as part of the job.
+  (sp_exec_guest "sp_feed $sp_run" "$sp_setsid" "$sp_sh" 3>&- 4>&- >"$sp_log.pipe" 8<"$sp_log.writes" &)
   exec <"$sp_log.pipe"
 }
 
+# sp_feed RUN
 sp_feed() {
-  sp_caller=''
+  sp_use_run "$1"
   sp_with_bell sp_wait_until 999999999999 sp_feed_writes
 }
 

@@ -5,8 +5,6 @@
 #   run RUN, and later SPEC   from the keeper; the run's leader reads the second
 #   drained                   from a pump, at the end of its stream
 #   dismissed                 from anyone
-#
-# Commands descend from it, so its variables all start with sp_.
 
 # sp_work TETHER
 sp_work() {
@@ -35,7 +33,9 @@ sp_supervise() {
   echo "$1" >&5
   echo "$1" >&6
   exec 3>"$sp_inbox.out" 4>"$sp_inbox.err"
-  (sp_take_job)
+  # shellcheck disable=SC2016 # The new shell expands these.
+  "$sp_setsid" "$sp_sh" -c 'sp_home=$1 sp_base_only=1; . "$1/guest.sh"; sp_lead "$@"' \
+    sandport "$sp_home" "$sp_sandbox" "$sp_generation" "$sp_worker" "$1"
   sp_code=$?
   exec 3>&- 4>&-
   sp_clock

@@ -11,7 +11,6 @@ sp_withhold_credentials() {
 sp_prepare_environment() {
   export HOME="$sp_default_home" TMPDIR="$sp_default_tmp" TMP="$sp_default_tmp" TEMP="$sp_default_tmp" PATH
   unset CDPATH
-  sp_search_path=$PATH
 }
 
 # Applies the sandbox's environment, or with sp_isolated only its PATH.
@@ -24,7 +23,7 @@ sp_inherit() {
   sp_only=''
 }
 
-# sp_set NAME VALUE. A name that means something to this shell or to setsid is held back, and set by env at the exec.
+# sp_set NAME VALUE. A name that means something to this shell or to env is held back, and set by env at the exec.
 sp_set() {
   [ "${sp_only:-$1}" = "$1" ] || return 0
   [ "$1" != PATH ] || sp_search_path=$2

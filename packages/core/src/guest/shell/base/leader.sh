@@ -1,17 +1,36 @@
-# The process that becomes a job's command. Its variables all start with sp_, so that it clobbers none of the caller's.
+# The leader becomes a job's command. It is started ahead of the job, in a session of its own. Its variables all start
+# with sp_, so that it clobbers none of the caller's.
 
-sp_take_job() {
+# sp_lead HOME SANDBOX GENERATION WORKER RUN
+sp_lead() {
+  sp_sandbox=$2 sp_generation=$3 sp_state=$1/$3 sp_worker=$4 sp_search_path=$PATH
+  sp_use_run "$5"
   # With the worker as the only writer, the wait ends if it dies.
-  exec 9<"$sp_inbox" 5>&- 6>&- 7>&-
+  exec 9<"$sp_state/workers/$sp_worker" 5>&- 6>&- 7>&-
   sp_inspect self
   sp_leader=$sp_process
+  # shellcheck source=/dev/null
+  . "$sp_state/identity"
   read -r sp_spec <&9 && [ "$sp_spec" != dismissed ] || exit
   exec 9<&-
+  sp_read_spec "$sp_state/spool/$sp_spec"
+  sp_take_job
+}
+
+sp_read_spec() {
   # shellcheck source=/dev/null
-  . "$sp_state/spool/$sp_spec"
+  . "$1"
+  if [ "$sp_kind" = file ] || [ -n "$sp_stdin$sp_long_spec$sp_long_script" ]; then
+    sp_base_only=''
+    # shellcheck source=/dev/null
+    for sp_file in "$sp_home/guest.sh" "$sp_state/identity" "$1"; do . "$sp_file"; done
+  fi
   # It holds secrets.
-  true >"$sp_state/spool/$sp_spec"
+  true >"$1"
   sp_trash spec "$sp_spec"
+}
+
+sp_take_job() {
   sp_record job "$sp_caller" "$sp_worker" "$sp_leader" "$sp_leftovers" || sp_refuse disk-full
   sp_notify run "$sp_run" "$sp_job" "$sp_kind" "$sp_started_at" || sp_refuse disk-full
   [ -z "$sp_long_spec" ] || sp_load_spec
@@ -65,8 +84,8 @@ sp_exec_long_script() {
 # sp_exec_program PROGRAM ARGUMENT...
 sp_exec_program() {
   sp_find_program "$1" "$sp_search_path" || { [ "${1#*/}" != "$1" ] && [ -e "$1" ]; } || sp_refuse no-program
-  # A bare name could be taken for an option, or by some builds of busybox for an applet of their own.
-  if [ -n "$sp_prefers_applets" ] || [ "${1#-}" != "$1" ]; then
+  # A bare name needs a PATH, and could be taken for an option, or by some builds of busybox for an applet of their own.
+  if [ -n "$sp_prefers_applets" ] || [ "${1#-}" != "$1" ] || [ -z "${PATH+set}" ]; then
     shift
     set -- "$sp_program" "$@"
   fi
@@ -85,7 +104,7 @@ sp_exec() {
   fi
   sp_claim
   [ -z "$sp_merge" ] || exec 4>&3
-  exec "$sp_setsid" "$@" >&3 2>&4 3>&- 4>&-
+  exec "$@" >&3 2>&4 3>&- 4>&-
 }
 
 # sp_change_files FUNCTION ARGUMENT...: a file operation is a job too, and so gets a verdict and recovery.
