@@ -129,6 +129,15 @@ export const containmentCases: readonly Case[] = [
     await hold.open();
     await wrote.reaches(1);
   }),
+  pin("K3", "what a leftover writes is in no other command's output", async (t) => {
+    const box = await t.box();
+    const [speak, spoken] = [await gate(box), await gate(box)];
+    await sh(box, `for _ in 1 2 3 4; do ${speak.wait}; echo noise; echo noise >&2; echo >${spoken.pipe}; done &`);
+    for (const turn of [1, 2, 3, 4]) {
+      const result = await box.run(`echo >${speak.pipe}; ${spoken.wait}; echo ${turn}`);
+      expect(result).toMatchObject({ stdout: `${turn}\n`, stderr: "" });
+    }
+  }),
   pin("K3", "output before the exit is whole though a leftover holds the pipe", async (t) => {
     const { stdout } = await (await t.box()).run("sleep 600 & seq 1 100000");
     expect([stdout.length, stdout.slice(-7)]).toEqual([588_895, "100000\n"]);

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { startGcpCloud } from "@sandport/emulators/internal";
+import { startAwsEmulator, startGcpEmulator } from "@sandport/emulators";
+import { awsEmulatorEnv, gcpEmulatorEnv } from "@sandport/emulators/internal";
 import { describe, expect, test } from "vitest";
 import { until } from "../suite/checks.ts";
 import { families } from "../targets/index.ts";
@@ -21,15 +22,14 @@ function runner(args: string[], env: object = {}) {
   return { pid: child.pid as number, ended: ended.then(([[code], stdout, stderr]) => ({ code, stdout, stderr })) };
 }
 
-async function account() {
-  const { emulator, cloud } = await startGcpCloud({ runtime: "shell" });
-  const env = {
-    SANDPORT_GCP_PROJECT: emulator.options.project,
-    SANDPORT_GCP_LOCATION: emulator.options.location,
-    SANDPORT_GCP_ENDPOINT: emulator.url,
-    SANDPORT_GCP_ACCESS_TOKEN: cloud.switches.accessToken,
-  };
-  return { emulator, env, [Symbol.asyncDispose]: () => emulator.close() };
+async function gcpAccount() {
+  const emulator = await startGcpEmulator();
+  return { emulator, env: await gcpEmulatorEnv(emulator), [Symbol.asyncDispose]: () => emulator.close() };
+}
+
+async function awsAccount() {
+  const emulator = await startAwsEmulator();
+  return { emulator, env: await awsEmulatorEnv(emulator), [Symbol.asyncDispose]: () => emulator.close() };
 }
 
 const chosen = (...words: string[]) => chooseTargets(Object.values(families).flat(), words, false).map(titleOf);
@@ -66,7 +66,7 @@ describe.runIf(process.platform === "linux").concurrent("the command", { timeout
   });
 
   test("with --live, runs the chosen lines on the account, reports as JSON, and leaves nothing", async () => {
-    await using cloud = await account();
+    await using cloud = await gcpAccount();
     const args = ["--provider=gcp:shell", "--live", "--only", "V5,L14", "--json"];
     const { code, stdout, stderr } = await runner(args, cloud.env).ended;
     expect(stderr).toMatch(/^This run uses your real account.*gcp:shell: 3 of 3 cases/s);
@@ -78,9 +78,12 @@ describe.runIf(process.platform === "linux").concurrent("the command", { timeout
     expect(cloud.emulator.sandboxIds()).toEqual([]);
   });
 
-  test("with --live, cleans up after Ctrl-C", async () => {
+  test.for([
+    ["gcp:shell", gcpAccount],
+    ["aws:code-interpreter", awsAccount],
+  ] as const)("with --live, cleans up %s after Ctrl-C", async ([provider, account]) => {
     await using cloud = await account();
-    const run = runner(["--provider=gcp:shell", "--live", "--only", "K7,C9,L8"], cloud.env);
+    const run = runner([`--provider=${provider}`, "--live", "--only", "K7,C9,L8"], cloud.env);
     await until("several sandboxes exist", () => cloud.emulator.sandboxIds().length >= 4, 500_000);
     process.kill(-run.pid, "SIGINT");
     expect(await run.ended).toMatchObject({ code: 130, stderr: expect.stringContaining("Removed what the run made") });

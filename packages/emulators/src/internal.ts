@@ -1,7 +1,7 @@
 // For this repository's tests and chaos runs. Nothing here is published.
 
 export type { AwsRuntime, AwsService } from "./aws/service.ts";
-export { type AwsEmulator, openAwsEmulator } from "./aws/start-aws-emulator.ts";
+export { type AwsEmulator, awsEmulatorEnv, openAwsEmulator } from "./aws/start-aws-emulator.ts";
 export { AWS_SWITCHES, type AwsSwitches } from "./aws/switches.ts";
 export { controlsOf, type EmulatorControls } from "./bridge/controls.ts";
 export { FAULTS, seededFaults } from "./bridge/faults.ts";

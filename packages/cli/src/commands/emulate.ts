@@ -60,19 +60,8 @@ async function serveGcp(options: EmulatorOptions<"shell" | "agent" | "plain-agen
 
 async function serveAws(options: EmulatorOptions<"code-interpreter" | "agent-runtime">): Promise<Served> {
   const { startAwsEmulator } = await import("@sandport/emulators");
+  const { awsEmulatorEnv } = await import("@sandport/emulators/internal");
   const emulator = await startAwsEmulator(options);
-  const { runtime, region = "", credentials, ...rest } = emulator.options;
-  const keys = typeof credentials === "function" ? await credentials() : credentials;
-  const env = {
-    SANDPORT_PROVIDER: `aws:${runtime}`,
-    SANDPORT_AWS_ENDPOINT: emulator.url,
-    SANDPORT_AWS_REGION: region,
-    SANDPORT_AWS_RUNTIME_ARN: "runtimeArn" in rest ? String(rest.runtimeArn) : "",
-    SANDPORT_AWS_INTERPRETER: "",
-    AWS_ACCESS_KEY_ID: keys?.accessKeyId ?? "",
-    AWS_SECRET_ACCESS_KEY: keys?.secretAccessKey ?? "",
-    AWS_SESSION_TOKEN: "",
-    AWS_PROFILE: "",
-  };
-  return { emulator, env };
+  const unset = { SANDPORT_AWS_INTERPRETER: "", AWS_SESSION_TOKEN: "", AWS_PROFILE: "" };
+  return { emulator, env: { ...(await awsEmulatorEnv(emulator)), ...unset } };
 }

@@ -25,3 +25,17 @@ export async function openAwsEmulator<const R extends AwsRuntime = "code-interpr
   const service = new AwsService(runtime, machines);
   return { emulator: (await startEmulator(service, { latencyMs })) as AwsEmulator<R>, service };
 }
+
+/** The variables that point `selectProvider` at the emulator. */
+export async function awsEmulatorEnv({ url, options }: AwsEmulator): Promise<Record<string, string>> {
+  const { runtime, region = "", credentials } = options;
+  const keys = typeof credentials === "function" ? await credentials() : credentials;
+  return {
+    SANDPORT_PROVIDER: `aws:${runtime}`,
+    SANDPORT_AWS_ENDPOINT: url,
+    SANDPORT_AWS_REGION: region,
+    SANDPORT_AWS_RUNTIME_ARN: "runtimeArn" in options ? String(options.runtimeArn) : "",
+    AWS_ACCESS_KEY_ID: keys?.accessKeyId ?? "",
+    AWS_SECRET_ACCESS_KEY: keys?.secretAccessKey ?? "",
+  };
+}

@@ -1,3 +1,4 @@
+import { parseRetryAfter } from "@sandport/core/internal";
 import * as z from "zod/mini";
 
 const LONGEST_WORDS = 1000;
@@ -54,10 +55,4 @@ export function describeFailure(error: unknown): Failure {
 function withoutSecrets(message: string): string {
   const [words = ""] = message.split(/\s*The Canonical String/);
   return words.replace(/Value '.*' at /s, "Value at ").slice(0, LONGEST_WORDS);
-}
-
-function parseRetryAfter(header: string | undefined): number | undefined {
-  if (!header) return undefined;
-  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms > 0 ? ms : undefined;
 }

@@ -1,4 +1,5 @@
 import { type ErrorCode, SandboxError } from "@sandport/core";
+import { parseRetryAfter } from "@sandport/core/internal";
 import * as z from "zod/mini";
 import { LOG_IN } from "./credentials.ts";
 import { parseJson, unreadable } from "./json.ts";
@@ -30,14 +31,8 @@ export function refusalOf({ status: httpStatus, text, retryAfter }: HttpReply): 
   return new Refusal(error?.message ?? `HTTP ${httpStatus}`, {
     httpStatus,
     status: error && (error.status ?? "UNKNOWN"),
-    retryAfterMs: retryAfterMs(retryAfter),
+    retryAfterMs: parseRetryAfter(retryAfter),
   });
-}
-
-function retryAfterMs(header: string | undefined): number | undefined {
-  if (!header) return undefined;
-  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms > 0 ? ms : undefined;
 }
 
 /** The service words a missing resource in two ways: the second is that of a sandbox which has expired. */

@@ -1,8 +1,8 @@
 import { SandboxError } from "@sandport/core";
-import type { OutputPage } from "@sandport/core/internal";
+import { type OutputPage, START } from "@sandport/core/internal";
 import { type Invocation, STREAM_BUDGET } from "../agent/agent-client.ts";
 import { commandEnd, outcomeOfError } from "./endings.ts";
-import { pageOf, START } from "./output-pages.ts";
+import { pageOf } from "./output-pages.ts";
 import type { Session, Signal } from "./session.ts";
 
 /** A longer call may be cut by the relay. */

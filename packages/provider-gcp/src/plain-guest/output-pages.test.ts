@@ -1,6 +1,7 @@
+import { START } from "@sandport/core/internal";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pageOf, START, sinceSeq } from "./output-pages.ts";
+import { pageOf, sinceSeq } from "./output-pages.ts";
 
 const seeded = { seed: 20261225, numRuns: 300 };
 const STREAMS = ["stdout", "stderr"] as const;

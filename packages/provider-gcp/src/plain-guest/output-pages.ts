@@ -6,8 +6,6 @@ import type { OutputFrame } from "../agent/frames.ts";
 const HELD = 2 ** 24;
 const STREAMS = ["stdout", "stderr"] as const;
 
-export const START: Position = { stdout: 0, stderr: 0 };
-
 const nextSeq = (position: Position): number => Math.floor(position.stdout / HELD);
 
 /** The protocol's own cursor: the last frame seen, or null from the start. */

@@ -1,8 +1,15 @@
 import type { CommandEnd } from "@sandport/core";
-import type { GuestJobs, JobSpec, OutputPage, PortProbe, Position, ReadPlan } from "@sandport/core/internal";
+import {
+  type GuestJobs,
+  type JobSpec,
+  type OutputPage,
+  type PortProbe,
+  type Position,
+  type ReadPlan,
+  START,
+} from "@sandport/core/internal";
 import { exec, LONGEST_EXEC_MS } from "./exec.ts";
 import { invocationOf } from "./invocation.ts";
-import { START } from "./output-pages.ts";
 import { PlainJob } from "./plain-job.ts";
 import { probePort } from "./probe-port.ts";
 import { beyondProtocol, type Session, type Signal } from "./session.ts";

@@ -5,6 +5,7 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Duplex } from "node:stream";
+import { SandboxError } from "@sandport/core";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { callWithInput, plainCall } from "./framing.ts";
@@ -92,6 +93,20 @@ describe.each([["dash"], ["bash", "--posix"], ["busybox", "sh"]])("on %s", (prog
     await expect(text("head -c 9000000 /dev/zero")).rejects.toMatchObject({ code: "UNEXPECTED_RESPONSE" });
     expect(await text("echo fine")).toBe("fine\n");
     expect(children).toHaveLength(4);
+  });
+
+  it("with pingFirst, leaves no script in a frozen shell", async () => {
+    const paused = new SandboxError("SANDBOX_PAUSED", "Paused.", { effect: "none" });
+    let frozen = false;
+    const explainSilence = async () => (frozen ? Promise.reject(paused) : undefined);
+    const { text, children, cwd } = setUp({ pingFirst: true, explainSilence });
+    await text(":");
+    const [shell] = children as [ChildProcess];
+    frozen = shell.kill("SIGSTOP");
+    await expect(text("echo >ran")).rejects.toMatchObject({ code: "SANDBOX_PAUSED", effect: "none" });
+    shell.kill("SIGCONT");
+    await once(shell, "exit");
+    expect(existsSync(join(cwd, "ran"))).toBe(false);
   });
 });
 

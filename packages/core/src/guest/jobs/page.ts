@@ -7,8 +7,6 @@ import { hundredths, type Word } from "../wire/quote.ts";
 import { type Frame, garbled, parseWords, wholeNumber } from "../wire/reply.ts";
 import { isKeyed } from "./job-id.ts";
 
-export { START } from "../../commands/cursor.ts";
-
 const EVERYTHING = 999_999_999_999_999;
 
 /** "lost": the job's supervision died, so nobody saw how it ended. */

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { START } from "../../commands/cursor.ts";
 import { type Attempt, runOnce } from "../../delivery/run-once.ts";
 import { SandboxError } from "../../errors/sandbox-error.ts";
 import type { ReadPlan } from "../guest.ts";
@@ -7,7 +8,7 @@ import { hundredths } from "../wire/quote.ts";
 import { randomId } from "../wire/random-id.ts";
 import { type Frame, parseWords } from "../wire/reply.ts";
 import { isKeyed } from "./job-id.ts";
-import { type Page, parsePage, planWords, START } from "./page.ts";
+import { type Page, parsePage, planWords } from "./page.ts";
 import { type GuestSpec, sendSpec } from "./spec.ts";
 
 export interface StartRequest {

@@ -2,11 +2,12 @@ import { execFileSync } from "node:child_process";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { START } from "../../commands/cursor.ts";
 import { SandboxError } from "../../errors/sandbox-error.ts";
 import { parseFileInfo, parseListing } from "../files/file-info.ts";
 import { refusal } from "../files/refusal.ts";
 import { parseIdentity } from "../identity.ts";
-import { parsePage, START } from "../jobs/page.ts";
+import { parsePage } from "../jobs/page.ts";
 import { armour, parseFrames, unarmour } from "./reply.ts";
 
 const NONCE = "0123456789abcdef0123";

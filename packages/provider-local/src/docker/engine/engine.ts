@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { abortedError } from "@sandport/core/internal";
+import { abortedError, parseRetryAfter } from "@sandport/core/internal";
 import type { Dispatcher } from "undici";
 import * as z from "zod/mini";
 import { parseJson } from "../../parse-json.ts";
@@ -171,7 +171,7 @@ export class Engine {
     const text = await body.text().catch((error) => Promise.reject(connectionLost(operation, error)));
     const words = status >= 300 ? wordsOf(text) : "";
     if (status >= 300 && !accept?.includes(status)) {
-      throw refused({ operation, status, words, retryAfterMs: Number(headers["retry-after"]) * 1000 || undefined });
+      throw refused({ operation, status, words, retryAfterMs: parseRetryAfter(headers["retry-after"]?.toString()) });
     }
     return { status, words, json: (schema) => decode(operation, schema, text) };
   }

@@ -1,0 +1,43 @@
+// The guest keeps processes ready between jobs. They must not pile up, and a job must not depend on their being alive.
+import { describe, test } from "vitest";
+import { type BareMachine, bareMachine, canStart } from "./bare-machine.ts";
+
+const PATIENT = { timeout: 60_000 };
+
+/** The pids of the workers that hold an inbox open. */
+async function workers(machine: BareMachine): Promise<string[]> {
+  const pids = await machine.shell(`for inbox in /tmp/.sandport-bare/*/workers/*[0-9]; do
+    pid=\${inbox##*/}; pid=\${pid%:*}; [ ! /proc/$pid/fd/7 -ef "$inbox" ] || echo $pid
+  done`);
+  return pids.split("\n").slice(0, -1);
+}
+
+describe.skipIf(!canStart && !process.env.CI).concurrent("the guest's workers (need unshare)", () => {
+  test("are as many as the jobs, and fall back to two", async ({ expect }) => {
+    await using machine = await bareMachine();
+    const box = await machine.provider.create();
+    const jobs = await Promise.all(Array.from({ length: 8 }, () => box.start("sleep 600")));
+    expect((await workers(machine)).length).toBeGreaterThanOrEqual(8);
+    await Promise.all(jobs.map((job) => job.cancel()));
+    await expect.poll(() => workers(machine), PATIENT).toHaveLength(2);
+  });
+
+  test("are replaced when they are killed while idle", async ({ expect }) => {
+    await using machine = await bareMachine();
+    const box = await machine.provider.create();
+    await box.run("true");
+    await expect.poll(() => workers(machine), PATIENT).toHaveLength(2);
+    await machine.shell(`kill -KILL ${(await workers(machine)).join(" ")}`);
+    expect((await box.run("echo once >>count; cat count")).stdout).toBe("once\n");
+  });
+
+  test("lose no job when the leaders that wait for one are killed", async ({ expect }) => {
+    await using machine = await bareMachine();
+    const box = await machine.provider.create();
+    await box.run("true");
+    const leaders = () => machine.shell("grep -l 'sp_lea[d]' /proc/[0-9]*/cmdline | cut -d/ -f3 | xargs");
+    await expect.poll(leaders, PATIENT).toMatch(/\d/);
+    await machine.shell(`kill -KILL ${await leaders()}`);
+    expect((await box.run("echo once >>count; cat count")).stdout).toBe("once\n");
+  });
+});
