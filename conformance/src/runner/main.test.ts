@@ -83,7 +83,9 @@ describe.runIf(process.platform === "linux").concurrent("the command", { timeout
     ["aws:code-interpreter", awsAccount],
   ] as const)("with --live, cleans up %s after Ctrl-C", async ([provider, account]) => {
     await using cloud = await account();
-    const run = runner([`--provider=${provider}`, "--live", "--only", "K7,C9,L8"], cloud.env);
+    // As in a new clone, what the clean-up imports has still to be compiled.
+    const env = { ...cloud.env, TSX_DISABLE_CACHE: "1" };
+    const run = runner([`--provider=${provider}`, "--live", "--only", "K7,C9,L8"], env);
     await until("several sandboxes exist", () => cloud.emulator.sandboxIds().length >= 4, 500_000);
     process.kill(-run.pid, "SIGINT");
     expect(await run.ended).toMatchObject({ code: 130, stderr: expect.stringContaining("Removed what the run made") });
