@@ -34,13 +34,10 @@ export interface ParsedCommand {
   readonly signal: AbortSignal | undefined;
 }
 
-export function parseCommand(kind: "run" | "start", command: unknown, options: unknown = {}): ParsedCommand {
+export function parseCommand(kind: "run" | "start", command: unknown, options?: unknown): ParsedCommand {
   const parsed = parseInput(schemas.command, command, "command");
-  const given: z.infer<typeof startOptions> = parseInput(
-    kind === "run" ? runOptions : startOptions,
-    options,
-    "options",
-  );
+  const given: z.infer<typeof startOptions> =
+    options === undefined ? {} : parseInput(kind === "run" ? runOptions : startOptions, options, "options");
   const keyed = given.idempotencyKey !== undefined;
   const env = Object.entries(given.env ?? {}).flatMap(([name, value]) =>
     value === undefined ? [] : [[name, value] as const],

@@ -6,7 +6,7 @@ sp_op_start() {
 }
 
 sp_start() {
-  local job="$1" attempt="$2" fingerprint="$3" patience="$4" released="$5" spec="$2.$sp_caller" text="$6" earlier
+  local job="$1" attempt="$2" fingerprint="$3" patience="$4" released="$5" spec="$2.$sp_caller" text="$6"
   shift 6
   if ! sp_has_verdict "$job" "$attempt"; then
     text="sp_job=$job sp_attempt=$attempt sp_fingerprint=$fingerprint sp_caller=$sp_caller sp_caller_waits=$1
@@ -17,8 +17,7 @@ $text"
     fi
     if [ -n "$spec" ]; then
       sp_tell_keeper job "$spec"
-      # The job is starting meanwhile.
-      for earlier in $released; do sp_release "$earlier"; done
+      [ -z "$released" ] || sp_trash jobs "$released"
       sp_wait_until "$patience" sp_has_verdict "$job" "$attempt"
     fi
   fi

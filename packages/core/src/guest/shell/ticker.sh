@@ -1,19 +1,27 @@
-# One process holds every job's deadlines, with or without a client. It ticks only while a job is live.
+# One process holds every job's deadlines, with or without a client. It ticks only while a job is live, and for a
+# second after, so that commands in a row need not wake it.
+
+sp_lingering_rounds=20
 
 sp_tick() {
   local _
   LC_ALL=C
   exec 8<"$sp_state/journal"
   sp_inspect self
-  sp_caller=$sp_pid sp_guest_session=$sp_session sp_live=' ' sp_round=0 sp_resumed=0
+  sp_caller=$sp_pid sp_guest_session=$sp_session sp_live=' ' sp_round=0 sp_resumed=0 sp_idle_from=0
   # While idle it waits on a bell of its own, which `alarm` names.
   sp_have_bell && echo "$sp_caller" 1<>"$sp_state/alarm" || return
   # shellcheck disable=SC3045 # A shell without -t says so.
   sp_cannot_wait=$(read -r -t 0.001 _ <&7 2>&1)
   while [ -s "$sp_state/identity" ]; do
-    [ "$sp_live" != ' ' ] || sp_await_journal 9<>"$sp_state/bells/$sp_caller"
+    [ "$sp_round" -lt "$sp_idle_from" ] || sp_await_journal 9<>"$sp_state/bells/$sp_caller"
     sp_rest
     sp_read_journal
+    if [ "$sp_live" = ' ' ]; then
+      sp_round=$((sp_round + 1))
+      continue
+    fi
+    sp_idle_from=$((sp_round + sp_lingering_rounds))
     sp_review_all
     for sp_each in "$sp_state"/bells/*; do sp_ring "${sp_each##*/}"; done
     if [ "$sp_live" = ' ' ] || [ $((sp_round % 20)) = 0 ]; then sp_helpers_live && sp_tell_keeper tend; fi

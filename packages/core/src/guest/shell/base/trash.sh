@@ -1,15 +1,16 @@
 # The guest's files are removed late, many to a fork.
 
-# sp_trash spec|output|run|worker NAME
+# sp_trash spec|output|run|worker NAME, or sp_trash jobs "JOB..." to have their output released.
 sp_trash() {
   echo "$1 $2" >>"$sp_state/trash"
 }
 
 # For the keeper, which has the trash open on descriptor 8. Jobs must not wait for rm.
 sp_empty_trash() {
-  local kind name names='' count=0
+  local kind name job names='' count=0
   while read -r kind name <&8; do
     case $kind in
+    jobs) for job in $name; do sp_release "$job"; done ;;
     spec) names="$names spool/$name" ;;
     worker) name=workers/$name names="$names $name $name.out $name.err $name.out.runs $name.err.runs" ;;
     output | run)
