@@ -19,7 +19,7 @@ export const dockerRun: Scenario = {
       await using dockerode = await startContainer(image);
       await using testcontainers = await startTestcontainer(image);
       const times = await takeTurns(
-        { rounds: quick ? 10 : 60, warmUps: 3 },
+        { rounds: quick ? 10 : 100, warmUps: 3 },
         { ours: () => echoIn(box), dockerode: dockerode.echo, testcontainers: testcontainers.echo },
       );
       for (const peer of ["dockerode", "testcontainers"] as const) {

@@ -4,8 +4,8 @@ import * as z from "zod/mini";
 import enter from "../generated/image-enter.ts";
 import { type ShellStream, shellChannel } from "../shells/shell-channel.ts";
 import { type Containers, recordOf } from "./containers.ts";
-import { AttachedStream } from "./engine/attached-stream.ts";
 import type { Engine } from "./engine/engine.ts";
+import { FrameReader } from "./engine/frames.ts";
 
 /** A paused shell still takes input, and would run it after the resume. `ownPause` gives one that is to be waited out. */
 export function dockerChannel(
@@ -50,7 +50,7 @@ async function attachShell(engine: Engine, id: string, signal: AbortSignal): Pro
   const body = { Cmd: ["/bin/sh", "-c", enter], AttachStdin: true, AttachStdout: true, AttachStderr: true };
   const made = await engine.call({ operation: "exec", method: "POST", path: `/containers/${id}/exec`, body }, signal);
   const path = `/exec/${made.json(z.object({ Id: z.hex() })).Id}/start`;
-  return new AttachedStream(
-    await engine.hijack({ operation: "attach", method: "POST", path, body: { Detach: false, Tty: false } }, signal),
-  );
+  const start = { operation: "attach", method: "POST", path, body: { Detach: false, Tty: false } } as const;
+  const frames = new FrameReader();
+  return Object.assign(await engine.hijack(start, signal), { unframe: (chunk: Buffer) => frames.stdout(chunk) });
 }

@@ -7,7 +7,12 @@ import { Reply } from "./reply.ts";
 import { type ExplainSilence, watchSilence } from "./silence.ts";
 
 /** A running `sh`: writes are its standard input, reads its standard output. Destroying it closes both. */
-export type ShellStream = Duplex & { ref?(): unknown; unref?(): unknown };
+export interface ShellStream extends Duplex {
+  ref?(): unknown;
+  unref?(): unknown;
+  /** Where the output comes in frames: gives the output in a chunk. Cheaper than a second stream around this one. */
+  unframe?(chunk: Buffer): Iterable<Buffer>;
+}
 
 export const REPLY_BYTES = 8 * 1024 * 1024;
 
@@ -27,8 +32,7 @@ export class Shell {
   constructor(stream: ShellStream, onClose: (shell: Shell) => void) {
     this.#stream = stream;
     this.#onClose = onClose;
-    // Output that no call asked for would end up in the next reply.
-    stream.on("data", (chunk: Buffer) => (this.#reader ? this.#reader.take(chunk) : this.close()));
+    stream.on("data", (chunk: Buffer) => this.#receive(chunk));
     stream.on("error", (cause) => this.close(shellEnded(cause)));
     stream.on("end", () => this.close());
     stream.on("close", () => this.close());
@@ -68,6 +72,18 @@ export class Shell {
     this.#reader?.fail(error ?? shellEnded());
     this.#stream.destroy();
     this.#onClose(this);
+  }
+
+  #receive(chunk: Buffer): void {
+    try {
+      for (const output of this.#stream.unframe?.(chunk) ?? [chunk]) {
+        // Output that no call asked for would end up in the next reply.
+        if (this.#reader) this.#reader.take(output);
+        else this.close();
+      }
+    } catch (cause) {
+      this.close(shellEnded(cause));
+    }
   }
 
   #exchange(text: string, reply: Reply, signal: AbortSignal): Promise<Uint8Array> {

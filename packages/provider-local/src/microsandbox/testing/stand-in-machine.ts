@@ -1,7 +1,8 @@
+import type { Socket } from "node:net";
 import { SandboxError } from "@sandport/core";
 import * as real from "microsandbox";
 import * as z from "zod/mini";
-import { AttachedStream } from "../../docker/engine/attached-stream.ts";
+import { FrameReader } from "../../docker/engine/frames.ts";
 import { TestEngine } from "../../docker/testing/test-engine.ts";
 import keeper from "../../generated/docker-keeper.ts";
 import type { Connection, Exec, Handle } from "../sdk.ts";
@@ -134,7 +135,7 @@ class Machine implements Handle, Connection {
     const { Id } = (await this.#post("exec", { body })).json(made);
     const request = { operation: "attach", method: "POST", path: `/exec/${Id}/start`, body: {} } as const;
     const socket = await engine.hijack(request, AbortSignal.timeout(120_000)).catch(this.#refused);
-    return execOver(new AttachedStream(socket), Id);
+    return execOver(socket, Id);
   }
 
   #post(verb: string, rest?: Parameters<TestEngine["ask"]>[2]): ReturnType<TestEngine["ask"]> {
@@ -148,9 +149,14 @@ class Machine implements Handle, Connection {
   };
 }
 
+async function* outputOf(socket: Socket): AsyncGenerator<Buffer> {
+  const frames = new FrameReader();
+  for await (const chunk of socket) yield* frames.stdout(chunk);
+}
+
 /** As with the native package, a pending `recv` keeps the process alive, and nothing else does. */
-function execOver(stream: AttachedStream, execId: string): Exec {
-  const chunks = stream.on("error", () => {})[Symbol.asyncIterator]();
+function execOver(stream: Socket, execId: string): Exec {
+  const chunks = outputOf(stream.on("error", () => {}));
   let exited = false;
   stream.unref();
   const close = async (): Promise<void> => void stream.destroy();
