@@ -40,4 +40,19 @@ describe.skipIf(!canStart && !process.env.CI).concurrent("the guest's workers (n
     await machine.shell(`kill -KILL ${await leaders()}`);
     expect((await box.run("echo once >>count; cat count")).stdout).toBe("once\n");
   });
+
+  test("leave no output on disk for long, once its caller has it", async ({ expect }) => {
+    await using machine = await bareMachine();
+    const box = await machine.provider.create();
+    await box.run("echo first-output");
+    const kept = () => machine.shell("cat /tmp/.sandport-bare/*/runs/*.out.0; true");
+    expect(await kept()).toContain("first-output");
+    await expect.poll(() => box.run("true").then(kept), PATIENT).not.toContain("first-output");
+  });
+
+  test("give commands a SHELL where the image has none", async ({ expect }) => {
+    await using machine = await bareMachine();
+    const box = await machine.provider.create();
+    expect((await box.run(["env"])).stdout).toMatch(/^SHELL=\/.*sh$/m);
+  });
 });

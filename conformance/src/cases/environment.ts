@@ -38,8 +38,8 @@ export const environmentCases: readonly Case[] = [
     const script = `for dir in "$HOME" "$TMPDIR" "$TMP" "$TEMP"; do [ "$dir" ] && : >"$dir/${t.unique()}" && echo ok; done`;
     expect(await sh(await t.box(), script)).toBe("ok\n".repeat(4));
   }),
-  pin("C5", "a HOME or TMPDIR that the caller pins is kept", async (t) => {
-    const env = { HOME: "/no/such/home", TMPDIR: "/no/such/tmp" };
+  pin("C5", "a HOME, TMPDIR or SHELL that the caller pins is kept", async (t) => {
+    const env = { HOME: "/no/such/home", TMPDIR: "/no/such/tmp", SHELL: "/no/such/shell" };
     expect(await envOf(await t.box(), { env })).toMatchObject(env);
   }),
   pin("C5", "inheritEnv false starts from PATH alone", async (t) => {

@@ -43,7 +43,7 @@ export function dockerChannel(
     }
   }
 
-  return shellChannel(open, { pingFirst: true, explainSilence });
+  return shellChannel(open, { gated: true, explainSilence });
 }
 
 async function attachShell(engine: Engine, id: string, signal: AbortSignal): Promise<ShellStream> {

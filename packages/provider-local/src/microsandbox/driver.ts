@@ -90,7 +90,7 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
         }
       };
       // Nothing reads from an idle shell, so its end goes unnoticed.
-      return shellChannel(open, { pingFirst: true });
+      return shellChannel(open, { gated: true });
     },
 
     entrypoint: (id) =>

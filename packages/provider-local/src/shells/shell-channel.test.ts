@@ -8,7 +8,7 @@ import { Duplex } from "node:stream";
 import { SandboxError } from "@sandport/core";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { callWithInput, plainCall } from "./framing.ts";
+import { gatedCall, plainCall } from "./framing.ts";
 import { Reply } from "./reply.ts";
 import { type ShellChannelOptions, shellChannel } from "./shell-channel.ts";
 
@@ -64,7 +64,7 @@ describe.each([["dash"], ["bash", "--posix"], ["busybox", "sh"]])("on %s", (prog
 
   it("runs nothing of a request that was cut short", async () => {
     const { start, cwd } = setUp();
-    for (const request of [plainCall("echo >ran\necho", "end"), callWithInput("echo >ran\necho", 1, "go", "end")]) {
+    for (const request of [plainCall("echo >ran\necho", "end"), gatedCall("echo >ran\necho", 1, "go", "end")]) {
       for (const cut of [request.indexOf("ran") + 4, request.length - 2]) {
         const child = start();
         child.stdin.end(request.slice(0, cut));
@@ -95,11 +95,11 @@ describe.each([["dash"], ["bash", "--posix"], ["busybox", "sh"]])("on %s", (prog
     expect(children).toHaveLength(4);
   });
 
-  it("with pingFirst, leaves no script in a frozen shell", async () => {
+  it("when gated, runs no script that a frozen shell was sent", async () => {
     const paused = new SandboxError("SANDBOX_PAUSED", "Paused.", { effect: "none" });
     let frozen = false;
     const explainSilence = async () => (frozen ? Promise.reject(paused) : undefined);
-    const { text, children, cwd } = setUp({ pingFirst: true, explainSilence });
+    const { text, children, cwd } = setUp({ gated: true, explainSilence });
     await text(":");
     const [shell] = children as [ChildProcess];
     frozen = shell.kill("SIGSTOP");

@@ -12,14 +12,14 @@ export interface ShellChannelOptions {
   readonly concurrentCalls?: number | undefined;
   /** How long a shell beyond the first may sit unused. Default 10 seconds. */
   readonly idleMs?: number | undefined;
-  /** For shells that take input while they are frozen, or after they have died: a script goes only to one that answers. */
-  readonly pingFirst?: boolean | undefined;
+  /** For shells that take input while they are frozen, or after they have died: a script runs only in one that answers. */
+  readonly gated?: boolean | undefined;
   readonly explainSilence?: ExplainSilence | undefined;
 }
 
 /** A channel over long-lived shells, on which a call costs one write and one read, and starts no process. */
 export function shellChannel(open: OpenShell, options: ShellChannelOptions = {}): Channel {
-  const { workdir, concurrentCalls = 24, idleMs = 10_000, pingFirst, explainSilence } = options;
+  const { workdir, concurrentCalls = 24, idleMs = 10_000, gated, explainSilence } = options;
   const pool = new ShellPool(open, { shells: concurrentCalls, idleMs, explainSilence });
   const limits: ChannelLimits = {
     // Some shells read their script a byte at a time, so bulk goes as input.
@@ -36,8 +36,8 @@ export function shellChannel(open: OpenShell, options: ShellChannelOptions = {})
     async run({ script, input, timeoutMs }, signal) {
       const shell = await pool.borrow(signal, timeoutMs);
       try {
-        if (pingFirst) await shell.ping(signal, explainSilence);
-        return await shell.run(script, input, signal);
+        if (gated || input?.length) return await shell.runGated(script, input, signal, explainSilence);
+        return await shell.run(script, signal);
       } finally {
         pool.giveBack(shell);
       }

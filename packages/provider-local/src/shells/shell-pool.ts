@@ -101,7 +101,7 @@ export class ShellPool {
     let shell: Shell | undefined;
     try {
       shell = new Shell(await this.#open(signal), (closed) => this.#forget(closed));
-      await shell.ping(signal, this.#settings.explainSilence);
+      await shell.greet(signal, this.#settings.explainSilence);
       if (!shell.usable) throw new Error("it wrote output that nothing had asked for.");
       return shell;
     } catch (cause) {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
 import { SandboxError } from "@sandport/core";
 import { abortedError, amend } from "@sandport/core/internal";
-import { callWithInput, greeting, ping, plainCall } from "./framing.ts";
+import { GO, gatedCall, greeting, plainCall } from "./framing.ts";
 import { Reply } from "./reply.ts";
 import { type ExplainSilence, watchSilence } from "./silence.ts";
 
@@ -26,7 +26,6 @@ export class Shell {
   readonly #stream: ShellStream;
   readonly #onClose: (shell: Shell) => void;
   #reader: Reader | undefined;
-  #greeted = false;
   #closed = false;
 
   constructor(stream: ShellStream, onClose: (shell: Shell) => void) {
@@ -43,27 +42,42 @@ export class Shell {
     return !this.#closed && this.#stream.writable;
   }
 
-  /** Proves that the shell is listening, before a script is put at risk. So a failure has no effect. */
-  async ping(signal: AbortSignal, explain: ExplainSilence | undefined): Promise<void> {
+  /** Proves that a new shell is listening. */
+  async greet(signal: AbortSignal, explain: ExplainSilence | undefined): Promise<void> {
     const end = randomUUID();
-    const answered = this.#exchange(this.#greeted ? ping(end) : greeting(end), new Reply(end), signal);
-    this.#greeted = true;
-    const stopWatching = explain && watchSilence(explain, (error) => this.close(error));
-    try {
-      await answered;
-    } catch (error) {
-      throw amend(error as SandboxError, { effect: "none" });
-    } finally {
-      stopWatching?.();
-    }
+    const stopWatching = this.#watch(explain);
+    await this.#exchange(greeting(end), new Reply(end), signal).finally(stopWatching);
   }
 
-  run(script: string, input: Uint8Array | undefined, signal: AbortSignal): Promise<Uint8Array> {
+  run(script: string, signal: AbortSignal): Promise<Uint8Array> {
     const end = randomUUID();
-    if (!input?.length) return this.#exchange(plainCall(script, end), new Reply(end), signal);
+    return this.#exchange(plainCall(script, end), new Reply(end), signal);
+  }
+
+  /** The script runs only once the shell has answered, so a failure before that has no effect. */
+  async runGated(
+    script: string,
+    input: Uint8Array | undefined,
+    signal: AbortSignal,
+    explain: ExplainSilence | undefined,
+  ): Promise<Uint8Array> {
     const ready = randomUUID();
-    const reply = new Reply(end, { ready, onReady: () => this.#stream.write(input) });
-    return this.#exchange(callWithInput(script, input.length, ready, end), reply, signal);
+    const end = randomUUID();
+    const stopWatching = this.#watch(explain);
+    let opened = false;
+    const onReady = (): void => {
+      opened = true;
+      this.#stream.write(GO);
+      if (input?.length) this.#stream.write(input);
+      stopWatching?.();
+    };
+    try {
+      const reply = new Reply(end, { ready, onReady });
+      return await this.#exchange(gatedCall(script, input?.length ?? 0, ready, end), reply, signal);
+    } catch (error) {
+      stopWatching?.();
+      throw opened ? error : amend(error as SandboxError, { effect: "none" });
+    }
   }
 
   close(error?: SandboxError): void {
@@ -72,6 +86,10 @@ export class Shell {
     this.#reader?.fail(error ?? shellEnded());
     this.#stream.destroy();
     this.#onClose(this);
+  }
+
+  #watch(explain: ExplainSilence | undefined): (() => void) | undefined {
+    return explain && watchSilence(explain, (error) => this.close(error));
   }
 
   #receive(chunk: Buffer): void {

@@ -10,6 +10,8 @@ sp_withhold_credentials() {
 
 sp_prepare_environment() {
   export HOME="$sp_default_home" TMPDIR="$sp_default_tmp" TMP="$sp_default_tmp" TEMP="$sp_default_tmp" PATH
+  # Without it, bash starts by looking the user up.
+  export SHELL="${SHELL:-${sp_bash:-$sp_sh}}"
   unset CDPATH
 }
 
