@@ -28,7 +28,8 @@ const ABORT_RATE = 0.05;
 const VICTIMS = 5;
 const SANDBOXES = 4;
 const COMMANDS_AT_ONCE = 32;
-const CREATES_AT_ONCE = 6;
+/** A create that meets a fault mostly waits. This many end about when the commands do. */
+const CREATES_AT_ONCE = 20;
 /** So that no one call waits long in the guest: that wait is added to the cost of a hang. */
 const CALL_MS = 8000;
 const TTL_MS = 4 * 3_600_000;
