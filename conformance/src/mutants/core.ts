@@ -148,8 +148,8 @@ export const coreMutants: readonly Mutant[] = [
   {
     fault: "skips the delete after a failed create",
     file: "core/src/lifecycle/send-create.ts",
-    from: "if (await discard(backend, id)) return",
-    to: "if (id) return",
+    from: "if (!(await discard(backend, id))) {",
+    to: "if (!id) {",
     caughtBy: "L2 a create that fails deletes",
     symptom: /to deeply equal \[ 1, 1, \[\] \]/,
   },

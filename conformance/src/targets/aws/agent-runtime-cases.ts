@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { faults } from "../../faults/faults.ts";
 import { type Case, pin } from "../../suite/case.ts";
 import { failure, until } from "../../suite/checks.ts";
 import type { AwsBackend } from "./backend.ts";
@@ -55,6 +56,24 @@ export const agentRuntimeCases: readonly Case<AwsBackend>[] = [
     await t.provider().terminate(box.id);
     expect(received()).toEqual(["delete", "delete"]);
     expect(await t.exists(box.id)).toBe(false);
+  }),
+
+  pin("A4", "a failed create whose probe may yet arrive is unknown, and names the sandbox", async (t) => {
+    const controller = new AbortController();
+    t.wire.inject("init", () => faults["drop-request"]().finally(() => controller.abort()));
+    const error = await failure(t.provider().create({ signal: controller.signal }), "ABORTED", { effect: "unknown" });
+    const id = error.sandboxId as string;
+    await t.wire.deliver("init");
+    expect(await t.exists(id), "the machine that the late probe booted").toBe(true);
+    await t.provider().terminate(id);
+    expect([id, await t.exists(id)]).toEqual([t.created[0], false]);
+  }),
+
+  pin("A4", "a failed create whose every request was answered has no effect", async (t) => {
+    t.wire.inject("init", "throttle");
+    t.wire.inject("init", "deny");
+    const error = await failure(t.provider().create(), "ACCESS_DENIED", { effect: "none" });
+    expect(error.sandboxId).toBeUndefined();
   }),
 
   pin("V3", "a session that sandport did not name is never called or stopped", alone, async (t) => {

@@ -4,6 +4,7 @@ import { amend, asSandboxError, SandboxError, throwIfAborted } from "../errors/s
 import { createFiles } from "../files/sandbox-files.ts";
 import type { GuestIdentity, GuestSetup } from "../guest/guest.ts";
 import type { Backend } from "../provider/backend.ts";
+import type { Connection } from "../sandbox/connections.ts";
 import type { SandboxAddress } from "../sandbox/ref.ts";
 import { type CreatePlan, specFor } from "./create-plan.ts";
 import { probe } from "./probe.ts";
@@ -29,6 +30,7 @@ export async function createSandbox(backend: Backend, plan: CreatePlan, name?: s
     throw taken ? new NameTaken() : error;
   });
   const { id, expiresAt = expiry } = record;
+  const connection = backend.connections.open(id);
   const ready = plan.workload === undefined && Object.keys(plan.files).length === 0;
   const setup: GuestSetup = { token: spec.token, name, env: plan.env, expiresAt, ready };
 
@@ -43,13 +45,13 @@ export async function createSandbox(backend: Backend, plan: CreatePlan, name?: s
   } catch (error) {
     await dropTwins();
     if (contested) throw amend(asSandboxError(error), { effect: "unknown", sandboxId: id });
-    throw await undoCreate(backend, id, asSandboxError(error));
+    throw await undoCreate(connection, asSandboxError(error));
   }
   await dropTwins();
   if (contested && identity.token !== spec.token) throw new NameTaken();
 
   const address: SandboxAddress = { id, generation: identity.generation, workdir: identity.workdir, expiresAt };
-  if (!ready) await furnish(backend, address, plan);
+  if (!ready) await furnish(connection, address, plan);
   return address;
 }
 
@@ -92,9 +94,10 @@ async function boot(backend: Backend, { id }: SandboxRecord, signal: AbortSignal
 }
 
 /** Puts the files and the workload in place, and only then lets `getOrCreate` hand the sandbox to others. */
-async function furnish(backend: Backend, address: SandboxAddress, plan: CreatePlan): Promise<void> {
+async function furnish(connection: Connection, address: SandboxAddress, plan: CreatePlan): Promise<void> {
+  const { backend } = connection;
   const { files, signal } = plan;
-  const guest = backend.connections.open(address.id).guest(address.generation);
+  const guest = connection.guest(address.generation);
   let effect: "none" | "applied" = "none";
   try {
     if (Object.keys(files).length > 0) await createFiles(guest.files).writeMany(files, { signal });
@@ -107,6 +110,6 @@ async function furnish(backend: Backend, address: SandboxAddress, plan: CreatePl
     await guest.markReady(signal);
   } catch (error) {
     const failure = asSandboxError(error);
-    throw await undoCreate(backend, address.id, failure, failure.code === "COMMAND_NOT_FOUND" ? "none" : effect);
+    throw await undoCreate(connection, failure, failure.code === "COMMAND_NOT_FOUND" ? "none" : effect);
   }
 }

@@ -11,6 +11,7 @@ import {
   throwIfAborted,
 } from "../errors/sandbox-error.ts";
 import type { Backend } from "../provider/backend.ts";
+import type { Connection } from "../sandbox/connections.ts";
 import { decodeLabel } from "./label.ts";
 import { oldestFirst } from "./list.ts";
 import { discard } from "./terminate.ts";
@@ -50,14 +51,21 @@ export async function sendCreate(backend: Backend, spec: SandboxSpec, signal: Si
 
 /** Deletes what a failed create made, and gives the error that says what is left. */
 export async function undoCreate(
-  backend: Backend,
-  id: string,
+  connection: Connection,
   error: SandboxError,
   effect: "none" | "applied" = "none",
 ): Promise<SandboxError> {
-  if (await discard(backend, id)) return amend(error, { effect, sandboxId: undefined });
-  const message = `${error.message} Sandbox ${id} could not be deleted and may still be running: terminate it.`;
-  return new SandboxError(error.code, message, { effect: "applied", cause: error.cause, sandboxId: id });
+  const { backend, id } = connection;
+  const details = { cause: error.cause, sandboxId: id };
+  // Counted before the delete, since a request that is answered after it may have come after it too.
+  const mayReturn = connection.unanswered > 0;
+  if (!(await discard(backend, id))) {
+    const message = `${error.message} Sandbox ${id} could not be deleted and may still be running: terminate it.`;
+    return new SandboxError(error.code, message, { ...details, effect: "applied" });
+  }
+  if (!mayReturn) return amend(error, { effect, sandboxId: undefined });
+  const message = `${error.message} Sandbox ${id} was stopped, but a request still on its way may boot it again: terminate it later.`;
+  return new SandboxError(error.code, message, { ...details, effect: "unknown" });
 }
 
 /** A proxy that repeats a create gives one good reply, so only a look shows that two were made. */
@@ -85,13 +93,13 @@ async function recover(
     if (own) return own;
     throw error;
   }
-  if (error.sandboxId !== undefined) throw await undoCreate(backend, error.sandboxId, error);
+  if (error.sandboxId !== undefined) throw await undoCreate(backend.connections.open(error.sandboxId), error);
   if (error.effect === "none") throw error;
 
   const refused = error.effect === "applied";
   const record = await lookForToken(backend, spec.token, refused ? 0 : endsAt - performance.now(), signal);
   const failure = signal?.aborted ? abortedError(signal, "unknown") : refused ? error : undefined;
-  if (failure) throw record ? await undoCreate(backend, record.id, failure) : failure;
+  if (failure) throw record ? await undoCreate(backend.connections.open(record.id), failure) : failure;
   if (record) {
     const message = "The reply to create was lost, and the sandbox was found by its token.";
     backend.context.emit({ type: "recovery", operation: "create", sandboxId: record.id, message });

@@ -1,4 +1,5 @@
 import type { Channel } from "../drivers/channel.ts";
+import { SandboxError } from "../errors/sandbox-error.ts";
 import type { Guest } from "../guest/guest.ts";
 import { shellGuest } from "../guest/shell-guest.ts";
 import { stopBlankMachine } from "../lifecycle/examine.ts";
@@ -20,6 +21,8 @@ export class Connection {
   /** Handles that have not been disposed of. */
   handles = 0;
   terminated = false;
+  /** Where any call boots a machine: requests that were neither answered nor refused, and so may yet boot this one. */
+  unanswered = 0;
   readonly backend: Backend;
   #channel: Channel | undefined;
   #guests: ((generation?: string) => Guest) | undefined;
@@ -40,7 +43,7 @@ export class Connection {
         id: this.id,
         providerName: name,
         context,
-        channel: this.#channel,
+        channel: this.#counting(this.#channel),
         lookUp: this.backend.driver.bootsOnCall ? undefined : (signal) => this.backend.stateOf(this.id, signal),
         onBlank: () => stopBlankMachine(this.backend, this.id),
       });
@@ -50,6 +53,21 @@ export class Connection {
 
   async close(): Promise<void> {
     await this.#channel?.close?.();
+  }
+
+  #counting(channel: Channel): Channel {
+    const run: Channel["run"] = async (request, signal) => {
+      this.unanswered++;
+      try {
+        const reply = await channel.run(request, signal);
+        this.unanswered--;
+        return reply;
+      } catch (error) {
+        if (SandboxError.is(error) && error.effect === "none") this.unanswered--;
+        throw error;
+      }
+    };
+    return this.backend.driver.bootsOnCall ? { ...channel, run } : channel;
   }
 }
 
