@@ -10,7 +10,7 @@ export interface ShellChannelOptions {
   readonly workdir?: string | undefined;
   /** Default 24. */
   readonly concurrentCalls?: number | undefined;
-  /** How long a shell beyond the first may sit unused. Default 10 seconds. */
+  /** How long a shell beyond the first may sit unused. Default a minute, which outlasts a model's turn. */
   readonly idleMs?: number | undefined;
   /** For shells that take input while they are frozen, or after they have died: a script runs only in one that answers. */
   readonly gated?: boolean | undefined;
@@ -19,7 +19,7 @@ export interface ShellChannelOptions {
 
 /** A channel over long-lived shells, on which a call costs one write and one read, and starts no process. */
 export function shellChannel(open: OpenShell, options: ShellChannelOptions = {}): Channel {
-  const { workdir, concurrentCalls = 24, idleMs = 10_000, gated, explainSilence } = options;
+  const { workdir, concurrentCalls = 24, idleMs = 60_000, gated, explainSilence } = options;
   const pool = new ShellPool(open, { shells: concurrentCalls, idleMs, explainSilence });
   const limits: ChannelLimits = {
     // Some shells read their script a byte at a time, so bulk goes as input.
