@@ -58,7 +58,10 @@ export interface CleanupReceipt {
 export interface OutputChunk {
   readonly type: "stdout" | "stderr";
   readonly data: Uint8Array<ArrayBuffer>;
-  /** A chunk never ends inside a UTF-8 character, unless the output does. */
+  /**
+   * A chunk never ends inside a UTF-8 character, unless the output does. A large one is decoded when this is first
+   * read, so read it before you change or transfer `data`.
+   */
   readonly text: string;
   /** Opaque. Reading from it gives what follows this chunk. */
   readonly cursor: string;

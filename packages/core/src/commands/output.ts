@@ -15,14 +15,25 @@ export function textOf(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
 }
 
+/** Bulk output is often binary, and decoding that takes longer than fetching it. */
+const LARGEST_DECODED_AT_ONCE = 64 * 1024;
+
 export function chunksOf({ jobId, pieces }: JobPage): OutputChunk[] {
-  return pieces.map(({ type, data, skippedBytes, next }) => ({
-    type,
-    data,
-    text: textOf(data),
-    cursor: encodeCursor(jobId, next),
-    skippedBytes,
-  }));
+  return pieces.map(({ type, data, skippedBytes, next }) => {
+    const cursor = encodeCursor(jobId, next);
+    if (data.length <= LARGEST_DECODED_AT_ONCE) return { type, data, text: textOf(data), cursor, skippedBytes };
+    let text: string | undefined;
+    return {
+      type,
+      data,
+      get text() {
+        text ??= textOf(data);
+        return text;
+      },
+      cursor,
+      skippedBytes,
+    };
+  });
 }
 
 export async function* eventsOf(pages: AsyncIterable<JobPage>): AsyncGenerator<OutputChunk | CommandEnd> {

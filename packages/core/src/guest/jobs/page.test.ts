@@ -41,6 +41,12 @@ test("however output is paged, the chunks hold its bytes, and their texts join u
   );
 });
 
+test("a large chunk's text survives a spread and a clone, like a small one's", () => {
+  const text = "€".repeat(100_000);
+  const [chunk] = pagesOf(Buffer.from(text), [300_000]).flatMap(chunksOf);
+  expect([chunk.text, { ...chunk }.text, structuredClone(chunk).text]).toEqual([text, text, text]);
+});
+
 test("a character that a gap cuts off does not hold the reader up", () => {
   const err = { type: "err", words: ["0", "0"], body: Buffer.alloc(0) };
   const out = { type: "out", words: ["0", "100"], body: Buffer.from("€").subarray(0, 2) };
