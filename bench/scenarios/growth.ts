@@ -58,8 +58,9 @@ export const muchOutput: Scenario = {
     const skipped = large.skippedBytes > 0 ? ` (${figure(large.skippedBytes / MB)} MB skipped by the guest)` : "";
     const work = `${figure(usualMb * 10)} MB of output`;
     yield growth(`${work}${skipped}`, "ms a MB", large.perMb, { at: `${usualMb} MB`, cost: usual.perMb });
-    const beside = `${usualMb} MB: ${figure(usual.grownBytes / MB)} MB`;
-    yield bounded(`Client memory growth, ${work}`, "MB", large.grownBytes / MB, 64, beside);
+    const memory = `Client memory growth, ${work}`;
+    yield growth(memory, "MB", large.grownBytes / MB, { at: `${usualMb} MB`, cost: usual.grownBytes / MB });
+    yield bounded(memory, "MB", large.grownBytes / MB, 64);
   },
 };
 
