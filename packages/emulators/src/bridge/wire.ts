@@ -21,8 +21,11 @@ export async function receive(incoming: IncomingMessage, origin: string): Promis
   return (signal) => new Request(`${origin}${url}`, { method, headers, body, signal });
 }
 
-export function reset(outgoing: ServerResponse): void {
-  if (outgoing.socket?.destroyed === false) outgoing.socket.resetAndDestroy();
+export function reset({ socket }: ServerResponse): void {
+  if (!socket || socket.destroyed) return;
+  // Node cannot reset a socket that is shutting down. It would never close it, and spin at exit waiting for that.
+  if (socket.writableEnded) socket.destroy();
+  else socket.resetAndDestroy();
 }
 
 /** Sends the headers at once, and the body as it comes. */
