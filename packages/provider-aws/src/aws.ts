@@ -19,5 +19,8 @@ export function aws(options: AwsOptions & RuntimeOptions = {}): SandboxProvider 
   const { connection, backend, common } = parseOptions(options);
   return backend.runtime === "agent-runtime"
     ? defineProvider(() => agentRuntimeDriver(new AgentCore(connection), backend.runtimeArn), common)
-    : defineProvider(() => codeInterpreterDriver(new AgentCore(connection), backend.interpreter), common);
+    : defineProvider(
+        (context) => codeInterpreterDriver(new AgentCore(connection), backend.interpreter, context),
+        common,
+      );
 }

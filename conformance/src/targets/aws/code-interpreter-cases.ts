@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
+import { IMPATIENT } from "../../cases/delivery.ts";
 import { type Case, pin } from "../../suite/case.ts";
 import { expectBytes, failure, sh, until } from "../../suite/checks.ts";
+import { expectPagesRetried } from "../flaky-pages.ts";
 import type { AwsBackend } from "./backend.ts";
 
 const alone = { alone: true };
@@ -38,11 +40,13 @@ export const codeInterpreterCases: readonly Case<AwsBackend>[] = [
     expect(Number(record?.expiresAt) - Number(record?.createdAt)).toBe(91_000);
   }),
 
-  pin("L8", "sessions beyond AWS's page of ten are listed", alone, async (t) => {
-    const provider = t.provider({ scope: t.unique() });
+  pin("L8", "sessions beyond AWS's page of ten are listed, and a page that fails is retried", alone, async (t) => {
+    const scope = t.unique();
+    const provider = t.provider({ scope });
     const ids = (await Promise.all(Array.from({ length: 11 }, () => provider.create()))).map((box) => box.id);
     const listed = async (): Promise<string[]> => (await provider.list()).map((info) => info.id).sort();
     await expect.poll(listed, { timeout: 60_000 }).toEqual(ids.sort());
+    await expectPagesRetried(t.backend.emulator, ids, t.provider({ scope, ...IMPATIENT }));
   }),
 
   pin("F1", "bulk bytes go through the file tools, and leave nothing behind", async (t) => {

@@ -1,7 +1,9 @@
 import { gcpSandbox } from "@sandport/emulators/internal";
 import { expect } from "vitest";
+import { IMPATIENT } from "../../cases/delivery.ts";
 import { pin } from "../../suite/case.ts";
 import { failure, sh, until } from "../../suite/checks.ts";
+import { expectPagesRetried } from "../flaky-pages.ts";
 import { type GcpBackend, ownCloud } from "./backend.ts";
 
 const STATE_WORDS = {
@@ -96,6 +98,13 @@ export const controlPlaneCases = [
     const listed = (await provider.list()).map(({ id, state }) => ({ id, state }));
     expect(new Set(listed)).toEqual(new Set(expected));
     expect(count("list") - lists).toBe(Math.ceil(emulator.sandboxIds().length / 2));
+  }),
+
+  pin<GcpBackend>("L8", "a page that fails is retried", async (t) => {
+    const { provider, emulator } = await ownCloud(t, { pageSize: 1 }, IMPATIENT);
+    await provider.create();
+    await provider.create();
+    await expectPagesRetried(emulator, emulator.sandboxIds(), provider);
   }),
 
   pin<GcpBackend>("L9", "terminate waits for the 404, and a denial is no success", async (t) => {

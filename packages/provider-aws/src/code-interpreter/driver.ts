@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { SandboxError, type SandboxState } from "@sandport/core";
-import type { Driver, SandboxRecord } from "@sandport/core/driver";
+import type { Driver, DriverContext, SandboxRecord } from "@sandport/core/driver";
 import * as z from "zod/mini";
 import type { AgentCore } from "../client/agent-core.ts";
 import { parseReply, type Target, unusableReply } from "../client/errors.ts";
@@ -25,7 +25,7 @@ const session = z.object({
 });
 const page = z.object({ items: z.array(session), nextToken: z.optional(z.string()) });
 
-export function codeInterpreterDriver(api: AgentCore, interpreter: string): Driver<"list"> {
+export function codeInterpreterDriver(api: AgentCore, interpreter: string, context: DriverContext): Driver<"list"> {
   const where = { codeInterpreterIdentifier: interpreter };
   const resource = `code interpreter ${interpreter}`;
 
@@ -50,17 +50,23 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string): Driv
     }
   }
 
-  async function listReady(signal: AbortSignal): Promise<Map<string, SandboxRecord>> {
+  async function readPage(nextToken: string | undefined, signal: AbortSignal): Promise<z.infer<typeof page>> {
     const target: Target = { action: "ListCodeInterpreterSessions", resource };
+    const input = { ...where, status: "READY" as const, maxResults: 100, nextToken };
+    const reply = await api.call(target, signal, ({ sdk, client }, options) =>
+      client.send(new sdk.ListCodeInterpreterSessionsCommand(input), options),
+    );
+    return parseReply(page, reply, target);
+  }
+
+  async function listReady(signal: AbortSignal): Promise<Map<string, SandboxRecord>> {
     // By id, since a session that starts meanwhile can push another on to the next page as well.
     const records = new Map<string, SandboxRecord>();
     const tokens = new Set<string>();
     for (let nextToken: string | undefined; ; ) {
-      const input = { ...where, status: "READY" as const, maxResults: 100, nextToken };
-      const reply = await api.call(target, signal, ({ sdk, client }, options) =>
-        client.send(new sdk.ListCodeInterpreterSessionsCommand(input), options),
-      );
-      const parsed = parseReply(page, reply, target);
+      const read = (attempt: AbortSignal) => readPage(nextToken, attempt);
+      // A later page is retried in place: begun again after each failure, a long list might never get to its end.
+      const parsed: z.infer<typeof page> = await (nextToken ? context.read("list", read, signal) : read(signal));
       for (const item of parsed.items) records.set(item.sessionId, recordOf(item));
       nextToken = parsed.nextToken;
       if (!nextToken) return records;
@@ -105,7 +111,7 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string): Driv
       const records = await listReady(signal);
       forgetOld();
       for (const id of [...unlisted.keys()]) {
-        const missed = records.has(id) ? undefined : await get(id, signal);
+        const missed = records.has(id) ? undefined : await context.read("get", (attempt) => get(id, attempt), signal);
         if (missed?.state === "running") records.set(id, missed);
         else unlisted.delete(id);
       }

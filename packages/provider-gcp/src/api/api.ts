@@ -16,7 +16,7 @@ export interface ApiRequest<T> {
   readonly explain?: (refusal: Refusal) => Error | undefined;
 }
 
-/** The REST API. No method retries: that is for `context.read` and `context.write`. */
+/** The REST API. Retries are for the caller, with `context.read` and `context.write`, except within a list. */
 export class Api {
   readonly context: DriverContext;
   readonly credentials: Credentials;
@@ -75,7 +75,10 @@ export class Api {
     for (let token = ""; !seen.has(token); ) {
       seen.add(token);
       const query = new URLSearchParams({ pageSize: "100", ...(token && { pageToken: token }) });
-      const page = await this.call({ method: "GET", path: `${parent}/${collection}?${query}`, reply }, signal);
+      const path = `${parent}/${collection}?${query}`;
+      const read = (attempt: AbortSignal) => this.call({ method: "GET", path, reply }, attempt);
+      // A later page is retried in place: begun again after each failure, a long list might never get to its end.
+      const page = await (token ? this.context.read("list", read, signal) : read(signal));
       items.push(...((page[collection] ?? []) as T[]));
       if (!page.nextPageToken) return items;
       token = String(page.nextPageToken);
