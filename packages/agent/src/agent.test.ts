@@ -1,10 +1,11 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { agentDockerfile, agentFileName, agentProgram } from "./index.ts";
+import { agentDockerfile, agentEntrypoint, agentFileName, agentProgram } from "./index.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "agent-test-"));
 const program = join(folder, agentFileName);
@@ -15,10 +16,11 @@ afterAll(() => {
   rmSync(folder, { recursive: true, force: true });
 });
 
-async function startAgent(argv = [process.execPath, program]) {
+async function startAgent(argv = [process.execPath, program], variables = {}) {
   const root = mkdtempSync(join(folder, "root-"));
   const settings = { SANDPORT_AGENT_PORT: "0", SANDPORT_AGENT_HOST: "127.0.0.1", SANDPORT_AGENT_ROOT: root };
-  const child = spawn(argv[0], argv.slice(1), { env: { PATH: process.env.PATH, FROM_IMAGE: "yes", ...settings } });
+  const env = { PATH: process.env.PATH, FROM_IMAGE: "yes", ...settings, ...variables };
+  const child = spawn(argv[0], argv.slice(1), { env });
   stops.push(() => child.kill("SIGKILL"));
   const [line] = await once(child.stdout, "data");
   const url = `http://127.0.0.1:${/\d+/.exec(String(line))[0]}`;
@@ -32,7 +34,7 @@ async function startAgent(argv = [process.execPath, program]) {
     const frames = lines.map((frame) => JSON.parse(frame));
     return { lines, stdout: textOf(frames, "stdout"), stderr: textOf(frames, "stderr"), last: frames.at(-1) };
   };
-  const ping = async () => (await (await fetch(`${url}/ping`)).json()).status;
+  const ping = async () => (await fetch(`${url}/ping`)).json();
   return { child, root, post, call, refusal, exec, ping };
 }
 
@@ -169,33 +171,92 @@ test("refuses a request past its limit, and goes on serving", async () => {
 
 test("is busy for its first lifetime, then ends detached processes and refuses calls inside a 200", async () => {
   const own = await startAgent();
-  expect(await own.ping()).toBe("Healthy");
+  expect(await own.ping()).toMatchObject({ status: "Healthy" });
   const { stdout: pid } = await own.exec("setsid sleep 60 >/dev/null 2>&1 & echo $!", { lifetimeMs: 4000 });
   await own.exec("true", { lifetimeMs: 600_000 });
-  expect([await own.ping(), isAlive(pid)]).toEqual(["HealthyBusy", true]);
-  await eventually(own.ping).toBe("Healthy");
+  expect([await own.ping(), isAlive(pid)]).toMatchObject([{ status: "HealthyBusy" }, true]);
+  await eventually(own.ping).toMatchObject({ status: "Healthy" });
   await eventually(() => isAlive(pid)).toBe(false);
   expect(await own.call({ op: "health" }, "/invocations")).toMatchObject({ t: "refusal", code: "SANDBOX_EXPIRED" });
 });
 
-const asInit = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--as-pid-1", "--proc", "/proc", "--die-with-parent"];
+test("a ping's time is in Unix seconds, and changes only with its status", async () => {
+  const own = await startAgent();
+  const seconds = () => Math.floor(Date.now() / 1000);
+  const before = seconds();
+  const idle = await own.ping();
+  expect(idle.time_of_last_update).toSatisfy((time) => Number.isInteger(time) && time >= before && time <= seconds());
+  await eventually(seconds).toBeGreaterThan(idle.time_of_last_update);
+  expect(await own.ping()).toEqual(idle);
+  await own.exec("true", { lifetimeMs: 600_000 });
+  expect((await own.ping()).time_of_last_update).toBeGreaterThan(idle.time_of_last_update);
+});
+
+test("still gives commands real pipes once its temporary folder is gone", async () => {
+  const own = await startAgent(undefined, { TMPDIR: join(folder, "removed") });
+  expect(await own.exec("echo hi >/dev/stderr")).toMatchObject({ stderr: "hi\n", last: { code: 0 } });
+});
+
+test("the Dockerfile runs nothing, so that any host can build it for any processor", () => {
+  expect(agentDockerfile()).not.toMatch(/^RUN/m);
+});
+
+const container = ["--dev-bind", "/", "/", "--tmpfs", "/dev/shm", "--unshare-pid", "--as-pid-1", "--proc", "/proc"];
+const asInit = ["bwrap", ...container, "--die-with-parent"];
 const lacksBubblewrap = spawnSync(asInit[0], [...asInit.slice(1), "true"]).status !== 0 && !process.env.CI;
 
 describe.skipIf(lacksBubblewrap)("as PID 1 (needs bubblewrap)", () => {
-  const entrypoint = [...JSON.parse(/^ENTRYPOINT (.*)/m.exec(agentDockerfile())[1]).slice(0, -1), program];
+  const { argv, env } = agentEntrypoint(program);
+  const startImage = async () =>
+    startAgent([...asInit, ...argv], { ...env, SANDPORT_AGENT_PORT: String(await freePort()) });
 
-  test("the Dockerfile's entrypoint reaps orphans", async () => {
-    const own = await startAgent([...asInit, ...entrypoint]);
+  test("the entrypoint reaps orphans", async () => {
+    const own = await startImage();
     const { stdout: orphan } = await own.exec("sleep 0.2 >/dev/null 2>&1 & echo $!");
     await eventually(async () => (await own.exec(`test -e /proc/${Number(orphan)}`)).last.code).toBe(1);
   });
 
+  test("neither the entrypoint nor the agent goes by the name of Node or of a shell", async () => {
+    const { stdout } = await (await startImage()).exec(
+      "cat /proc/1/comm /proc/$PPID/comm /proc/1/cmdline /proc/$PPID/cmdline",
+    );
+    expect(stdout).toMatch(/^sandport-init\nsandport-agent\n/);
+    expect(stdout).not.toContain("node");
+  });
+
+  test.for(["TERM", "HUP", "KILL"])(
+    "after %s to every process the agent comes back, with its lifetime",
+    async (signal) => {
+      const own = await startImage();
+      const { bootId } = await own.call({ op: "health" });
+      await own.exec("true", { lifetimeMs: 600_000 });
+      await own.exec(`kill -${signal} 1 -1`).catch(() => {});
+      await eventually(async () => (await own.call({ op: "health" })).bootId === bootId).toBe(false);
+      expect(await own.ping()).toMatchObject({ status: "HealthyBusy" });
+    },
+  );
+
+  test("the entrypoint ends with an agent that cannot start", () => {
+    const variables = { ...env, PATH: process.env.PATH, SANDPORT_AGENT_PORT: "no" };
+    const { status, stderr } = spawnSync(asInit[0], [...asInit.slice(1), ...argv], { env: variables, timeout: 60_000 });
+    expect([status, String(stderr)]).toEqual([1, expect.stringMatching(/^sandport agent: SANDPORT_AGENT_PORT.*\n$/)]);
+  });
+
   test.for([
-    ["the entrypoint", entrypoint],
-    ["the bare agent", [process.execPath, program]],
-  ])("%s ends on SIGTERM", async ([, argv]) => {
-    const { child } = await startAgent([...asInit, ...argv]);
-    process.kill(Number.parseInt(readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8"), 10), "SIGTERM");
+    ["the entrypoint", /^STOPSIGNAL (.*)/m.exec(agentDockerfile())[1], startImage],
+    ["the bare agent", "SIGTERM", () => startAgent([...asInit, process.execPath, program])],
+  ])("%s ends on %s", async ([, signal, start]) => {
+    const { child } = await start();
+    process.kill(Number.parseInt(readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8"), 10), signal);
     expect(await once(child, "exit")).toEqual([0, null]);
   });
 });
+
+/** An agent that comes back has to find the same port again. */
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}

@@ -7,16 +7,26 @@ export const agentProgram: string = program;
 /** What `agentDockerfile` expects that file to be called, in the build's folder. */
 export const agentFileName = "sandport-agent.cjs";
 
-/** `baseImage` needs Node on its PATH and a shell. */
+/** How the image starts the agent that it holds at `path`. It stops on INT, because `pkill` sends TERM. */
+export function agentEntrypoint(path: string): { argv: [string, ...string[]]; env: Record<string, string> } {
+  return { argv: ["/bin/sh", "-c", init.trim(), "init", "INT", path], env: { SANDPORT_AGENT_NODE: "node" } };
+}
+
+/** `baseImage` needs Node on its PATH and a shell. With no RUN, it builds for any processor without emulation. */
 export function agentDockerfile(baseImage = "node:22-slim"): string {
-  const entrypoint = ["/bin/sh", "-c", init.trim(), "init", "node", `/opt/${agentFileName}`];
-  return `FROM ${baseImage}
+  const { argv, env } = agentEntrypoint(`/opt/${agentFileName}`);
+  const variables = Object.entries({ HOME: "/sandbox", ...env }).map((entry) => entry.join("="));
+  return `FROM scratch AS empty
+WORKDIR /sandbox
+
+FROM ${baseImage}
 COPY ${agentFileName} /opt/${agentFileName}
-RUN mkdir -p /sandbox && chown 1000:1000 /sandbox
+COPY --from=empty --chown=1000:1000 /sandbox /sandbox
 USER 1000:1000
-ENV HOME=/sandbox
+ENV ${variables.join(" ")}
 WORKDIR /sandbox
 EXPOSE 8080
-ENTRYPOINT ${JSON.stringify(entrypoint)}
+STOPSIGNAL SIGINT
+ENTRYPOINT ${JSON.stringify(argv)}
 `;
 }

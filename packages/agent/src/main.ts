@@ -9,8 +9,12 @@ import { readSettings } from "./settings.ts";
 function stepDownFromInit(): void {
   const { execve } = process as { execve?: (file: string, args: string[], env: NodeJS.ProcessEnv) => never };
   if (process.pid !== 1 || !execve || !existsSync("/bin/sh")) return;
-  const self = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
-  execve("/bin/sh", ["sh", "-c", init, "init", ...self], process.env);
+  const self = [...process.execArgv, ...process.argv.slice(1)];
+  // An image that starts the agent directly names no stop signal of its own.
+  execve("/bin/sh", ["sh", "-c", init, "init", "TERM", ...self], {
+    ...process.env,
+    SANDPORT_AGENT_NODE: process.execPath,
+  });
 }
 
 function fail(error: Error): never {
@@ -20,6 +24,8 @@ function fail(error: Error): never {
 
 try {
   stepDownFromInit();
+  // So that `pkill node` and `pgrep -f node` find only what commands have started.
+  process.title = "sandport-agent";
   const settings = readSettings(process.env);
   const agent = new Agent(settings);
   // PID 1 gets no default action for a signal.

@@ -16,6 +16,15 @@ const bytes = z.pipe(
 );
 const replyBudget = z.nullish(z.int().check(z.positive()));
 
+/** Times are by the client's clock. */
+const terms = z.object({
+  createdAt: count,
+  expiresAt: count,
+  maxTtlMs: z.nullish(milliseconds),
+  idleTimeoutMs: z.nullish(milliseconds),
+});
+const extend = z.object({ op: z.literal("extend"), now: count, ttlMs: milliseconds, maxTtlMs: milliseconds });
+
 const command = z.object({
   command: z.tuple([text.check(z.minLength(1))], text),
   timeoutMs: milliseconds,
@@ -24,6 +33,8 @@ const command = z.object({
   inheritEnv: z.nullish(z.boolean()),
   stdinBase64: z.nullish(bytes),
   lifetimeMs: z.nullish(milliseconds),
+  terms: z.nullish(terms),
+  tellExpiry: z.nullish(z.boolean()),
   replyBudget,
 });
 
@@ -35,9 +46,12 @@ const request = z.discriminatedUnion("op", [
   z.object({ op: z.literal("jobCancel"), jobId: text }),
   z.object({ op: z.literal("readFile"), path: text, offset: z.nullish(count), length: z.nullish(count) }),
   z.object({ op: z.literal("writeFile"), path: text, contentsBase64: bytes }),
+  extend,
 ]);
 
 export type CommandRequest = z.infer<typeof command>;
+export type Terms = z.infer<typeof terms>;
+export type ExtendRequest = z.infer<typeof extend>;
 export type AgentRequest = z.infer<typeof request>;
 
 /** A refusal names the field and never its value, which may be a secret. */

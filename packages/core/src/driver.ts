@@ -1,5 +1,14 @@
-export type { Channel, ChannelLimits, ChannelRequest } from "./drivers/channel.ts";
-export { defineProvider } from "./drivers/define-provider.ts";
-export type { Driver, SandboxQuery, SandboxRecord, SandboxSpec } from "./drivers/driver.ts";
-export type { DriverContext } from "./drivers/driver-context.ts";
-export type { SandboxErrorDetails } from "./errors/sandbox-error.ts";
+export type { SandboxErrorDetails } from "./api/sandbox-error.ts";
+export type { Channel, ChannelLimits, ChannelRequest, HeldScript, HoldRequest } from "./driver/channel.ts";
+export type {
+  Driver,
+  ExtendRequest,
+  SandboxQuery,
+  SandboxRecord,
+  SandboxSpec,
+  SnapshotRecord,
+} from "./driver/driver.ts";
+export type { DriverContext } from "./driver/driver-context.ts";
+export * from "./driver/held-shells/index.ts";
+export * from "./driver/requests/index.ts";
+export { defineProvider } from "./handles/define-provider.ts";

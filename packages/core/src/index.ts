@@ -1,3 +1,4 @@
+export type { Capability, Isolation, Traits } from "./api/capability.ts";
 export type {
   CleanupReceipt,
   Command,
@@ -6,14 +7,16 @@ export type {
   OutputChunk,
   RunOptions,
   StartOptions,
-} from "./commands/command.ts";
-export type { Job, JobInfo, ReadOptions, WaitCondition } from "./commands/job.ts";
-export { type ErrorCode, SandboxError } from "./errors/sandbox-error.ts";
-export type { FileContent, FileInfo, Files, TransferOptions } from "./files/files.ts";
-export type { CreateOptions, Mount } from "./lifecycle/create-options.ts";
-export type { Capability, Isolation, Traits } from "./provider/capability.ts";
-export type { Budgets, CallOptions, ProviderEvent, ProviderOptions } from "./provider/provider-options.ts";
-export type { SandboxProvider } from "./provider/sandbox-provider.ts";
-export { supports } from "./provider/supports.ts";
-export { diagnostics } from "./sandbox/diagnostics.ts";
-export type { PortAddress, Sandbox, SandboxInfo, SandboxState } from "./sandbox/sandbox.ts";
+  TerminalSize,
+} from "./api/command.ts";
+export type { CreateOptions, Mount } from "./api/create-options.ts";
+export type { Exclusions, FileContent, FileInfo, Files, TransferOptions } from "./api/files.ts";
+export type { Job, JobInfo, ReadOptions, WaitCondition } from "./api/job.ts";
+export type { Budgets, CallOptions, ProviderEvent, ProviderOptions } from "./api/provider-options.ts";
+export type { PortAddress, PortForward, Sandbox, SandboxInfo, SandboxState } from "./api/sandbox.ts";
+export { type ErrorCode, SandboxError } from "./api/sandbox-error.ts";
+export type { SandboxProvider } from "./api/sandbox-provider.ts";
+export { supports } from "./api/supports.ts";
+export type { Tracer } from "./api/tracer.ts";
+export { diagnostics } from "./handles/diagnostics.ts";
+export { failover } from "./handles/failover/failover.ts";

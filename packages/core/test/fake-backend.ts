@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { vi } from "vitest";
 import { defineProvider } from "../src/driver.ts";
 import { SandboxError } from "../src/index.ts";
 
@@ -81,18 +82,32 @@ export function fakeBackend({ traits = {}, ...driverParts } = {}) {
     }),
     guest: ({ id }) => ({
       ...watched({
-        init({ token, name, expiresAt, ready }) {
+        init({ token, name, expiresAt, ready, withheld, supersedes }) {
           const machine = reach(id);
-          if (typeof machine.identity === "string") {
-            machine.identity = { generation: randomUUID(), workdir: "/workspace", token, name, expiresAt, ready };
+          if (typeof machine.identity === "string" || machine.identity.generation === supersedes) {
+            machine.identity = {
+              generation: randomUUID(),
+              workdir: "/workspace",
+              token,
+              name,
+              expiresAt,
+              ready,
+              withheld,
+            };
           }
           return machine.identity;
         },
         identify: () => reach(id).identity,
+        noteSetUp: () => void reach(id),
         markReady: () => void Object.assign(reach(id).identity, { ready: true }),
       }),
-      files: watched({ writeMany: () => void reach(id), mkdir: () => void reach(id) }),
-      jobs: watched({ read: () => Promise.reject(failure("JOB_NOT_FOUND", "none")) }),
+      files: watched({
+        writeMany: () => void reach(id),
+        mkdir: () => void reach(id),
+        list: () => [],
+        stat: () => undefined,
+      }),
+      jobs: watched({ read: () => Promise.reject(failure("JOB_NOT_FOUND", "none")), probePort: () => "loopback-only" }),
     }),
     ...driverParts,
   };
@@ -100,4 +115,10 @@ export function fakeBackend({ traits = {}, ...driverParts } = {}) {
     defineProvider(() => driver, { onEvent: (event) => events.push(event), ...options });
   const count = (name) => calls.filter((call) => call === name).length;
   return { provider, driver, machines, add, calls, count, events, on };
+}
+
+/** A provider that shares nothing with this process's others, as one in another process would not. */
+export async function elsewhere({ driver }, options) {
+  vi.resetModules();
+  return (await import("../src/driver.ts")).defineProvider(() => driver, options);
 }

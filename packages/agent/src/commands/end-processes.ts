@@ -9,8 +9,19 @@ export function signalProcess(pid: number, signal: NodeJS.Signals): void {
   } catch {}
 }
 
-/** Ends every other process in the container, or those that have `variable` and their descendants. */
-export function endProcesses(which: "all" | { variable: string }): void {
+/** Every other process in the container, or those that have `variable` and their descendants. */
+export type Processes = "all" | { variable: string };
+
+export function isAmong(pid: number, which: Processes): boolean {
+  if (!pid || pid === process.pid) return false;
+  return which === "all" || hasVariable(pid, which.variable) || isAmong(parentOf(pid), which);
+}
+
+export function listProcesses(): number[] {
+  return readdirSync("/proc").map(Number).filter(Boolean);
+}
+
+export function endProcesses(which: Processes): void {
   if (which === "all") {
     signalProcess(-1, "SIGKILL");
     return;
@@ -19,9 +30,8 @@ export function endProcesses(which: "all" | { variable: string }): void {
   const stopped = new Set<number>();
   for (let round = 0, known = -1; round < MOST_ROUNDS && stopped.size > known; round++) {
     known = stopped.size;
-    for (const pid of readdirSync("/proc").map(Number).filter(Boolean)) {
-      const parent = Number(/^PPid:\s*(\d+)/m.exec(readProc(pid, "status"))?.[1]);
-      if (!stopped.has(parent) && !readProc(pid, "environ").split("\0").includes(which.variable)) continue;
+    for (const pid of listProcesses()) {
+      if (!stopped.has(parentOf(pid)) && !hasVariable(pid, which.variable)) continue;
       signalProcess(pid, "SIGSTOP");
       stopped.add(pid);
     }
@@ -29,7 +39,15 @@ export function endProcesses(which: "all" | { variable: string }): void {
   for (const pid of stopped) signalProcess(pid, "SIGKILL");
 }
 
-function readProc(pid: number, file: string): string {
+function parentOf(pid: number): number {
+  return Number(/^PPid:\s*(\d+)/m.exec(readProc(pid, "status"))?.[1]);
+}
+
+function hasVariable(pid: number, variable: string): boolean {
+  return readProc(pid, "environ").split("\0").includes(variable);
+}
+
+export function readProc(pid: number, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, "latin1");
   } catch {

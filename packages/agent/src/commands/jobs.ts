@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomId } from "../random-id.ts";
 import { Refusal } from "../refusal.ts";
 import type { Execution } from "./execution.ts";
 
@@ -15,9 +15,9 @@ export class Jobs {
 
   async start(execute: () => Execution): Promise<string> {
     const evicted = this.#jobs.size < MOST_JOBS ? undefined : this.#oldestSpent();
+    const id = randomId();
     const execution = execute();
     if (evicted) this.#jobs.delete(evicted);
-    const id = randomUUID();
     this.#jobs.set(id, { execution, spent: false });
     // The first poll then shows a program that could not start.
     if (!execution.running) await execution.ended;

@@ -18,14 +18,15 @@ let hasMkfifo = true;
  * made in batches. Undefined where there is none to be had.
  */
 export function takePipe(): Pipe | undefined {
-  if (spare.length === 0 && hasMkfifo) makeBatch();
+  // In memory if it can be, since a command may fill the disk or remove /tmp.
+  for (const parent of ["/dev/shm", tmpdir()]) if (spare.length === 0 && hasMkfifo) makeBatch(parent);
   return spare.pop();
 }
 
-function makeBatch(): void {
+function makeBatch(parent: string): void {
   let folder: string | undefined;
   try {
-    folder = mkdtempSync(join(tmpdir(), "sandport-agent-"));
+    folder = mkdtempSync(join(parent, "sandport-agent-"));
     const paths = Array.from({ length: PIPES_PER_BATCH }, (_, index) => `${folder}/${index}`);
     execFileSync("mkfifo", paths, { stdio: "ignore" });
     for (const path of paths) {
@@ -33,7 +34,8 @@ function makeBatch(): void {
       spare.push({ readEnd, writeEnd: openSync(path, constants.O_WRONLY) });
     }
   } catch (error) {
-    hasMkfifo = (error as NodeJS.ErrnoException).code !== "ENOENT";
+    const { code, path } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT" && path === "mkfifo") hasMkfifo = false;
   } finally {
     if (folder) rmSync(folder, { recursive: true, force: true });
   }

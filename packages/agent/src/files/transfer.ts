@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { access, chmod, constants, mkdir, open, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { randomId } from "../random-id.ts";
 import { Refusal } from "../refusal.ts";
 
 const LARGEST_TRANSFER = 32 * 1024 * 1024;
@@ -42,7 +42,7 @@ export async function writeWhole(path: string, contents: Buffer): Promise<void> 
   if (replaced?.isDirectory()) throw new Refusal("PATH_REFUSED", "EISDIR: the path is a directory.");
   if (replaced) await access(path, constants.W_OK);
   await mkdir(dirname(path), { recursive: true });
-  const draft = join(dirname(path), `.sandport-${randomUUID()}`);
+  const draft = join(dirname(path), `.sandport-${randomId()}`);
   try {
     await writeFile(draft, contents);
     if (replaced) await chmod(draft, replaced.mode);

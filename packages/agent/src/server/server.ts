@@ -2,19 +2,25 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Agent, Reply } from "../agent.ts";
 import { Refusal } from "../refusal.ts";
 import { parseRequest } from "../requests.ts";
+import { nextPing, type Ping } from "./ping.ts";
 import { readBody } from "./read-body.ts";
 
 const MOST_CONNECTIONS = 1024;
 
 export function createAgentServer(agent: Agent): Server {
+  let ping: Ping | undefined;
+
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const route = `${request.method} ${request.url?.split("?")[0]}`;
-    if (route === "GET /ping") return sendReply(response, { status: agent.busy ? "HealthyBusy" : "Healthy" });
+    if (route === "GET /ping") {
+      ping = nextPing(ping, agent.busy);
+      return sendReply(response, ping);
+    }
     try {
       if (route !== "POST /" && route !== "POST /invocations") {
         throw new Refusal("REQUEST_INVALID", "The routes are POST /, POST /invocations and GET /ping.");
       }
-      sendReply(response, await agent.handle(parseRequest(await readBody(request, response))));
+      sendReply(response, await agent.handle(parseRequest(await readBody(request, response)), request.socket));
     } catch (error) {
       const { status, code, message } = Refusal.from(error);
       // AgentCore turns every error status into a 424 and drops the body.

@@ -1,22 +1,17 @@
-import type { DriverContext } from "../drivers/driver-context.ts";
-import type { Guest } from "../guest/guest.ts";
-import type { SandboxBase } from "../sandbox/sandbox.ts";
-import { parseInput } from "../validation/parse-input.ts";
-import * as schemas from "../validation/schemas.ts";
-import type { Command } from "./command.ts";
+import * as z from "zod/mini";
+import type { Command } from "../api/command.ts";
+import type { Job } from "../api/job.ts";
+import { parseInput } from "../api/parse-input.ts";
+import type { SandboxBase } from "../api/sandbox.ts";
+import * as schemas from "../api/schemas.ts";
+import { newJobId } from "../formats/job-id.ts";
 import { execute } from "./follow.ts";
-import type { Job } from "./job.ts";
+import type { CommandHost } from "./host.ts";
 import { jobHandle } from "./job-handle.ts";
 import { type ParsedCommand, parseCommand } from "./job-spec.ts";
 import { eventsOf, resultOf, UNTIL_OUTPUT, untilEnd } from "./output.ts";
 
-export interface CommandHost {
-  readonly sandboxId: string;
-  readonly guest: Guest;
-  readonly context: DriverContext;
-  /** Whether the host reaches this guest port from outside, so that a server on the guest's loopback alone is missed. */
-  needsOutsideListener?(guestPort: number): Promise<boolean>;
-}
+const jobKey = z.strictObject({ idempotencyKey: schemas.freeText }, "must be a job's id or { idempotencyKey }");
 
 export function createCommands(host: CommandHost): Pick<SandboxBase, "run" | "stream" | "start" | "job" | "jobs"> {
   return {
@@ -26,12 +21,17 @@ export function createCommands(host: CommandHost): Pick<SandboxBase, "run" | "st
     },
     async *stream(command, options) {
       const { spec, signal } = parseCommand("run", command, options);
-      yield* eventsOf(execute(host, spec, UNTIL_OUTPUT, signal));
+      yield* eventsOf(execute(host, spec, { ...UNTIL_OUTPUT, paces: spec.attended }, signal));
     },
     start: async (command, options) => start(host, parseCommand("start", command, options)),
-    job: (id) => jobHandle(host, parseInput(schemas.id, id, "id")),
+    job: (key) => jobHandle(host, jobIdOf(key)),
     jobs: async (options) => host.guest.jobs.list(schemas.signalOf(options)),
   };
+}
+
+function jobIdOf(key: unknown): string {
+  if (typeof key !== "object" || key === null) return parseInput(schemas.id, key, "id");
+  return newJobId(parseInput(jobKey, key, "key").idempotencyKey);
 }
 
 export function startWorkload(host: CommandHost, command: Command, signal: AbortSignal | undefined): Promise<Job> {

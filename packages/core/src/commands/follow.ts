@@ -1,8 +1,8 @@
+import type { CommandEnd } from "../api/command.ts";
+import { abortedError, amend, asSandboxError, SandboxError } from "../api/sandbox-error.ts";
 import { acrossPauses, outcomeUnknown } from "../delivery/run-once.ts";
-import { abortedError, amend, asSandboxError, SandboxError } from "../errors/sandbox-error.ts";
-import type { JobSpec, OutputPage, Position, ReadPlan } from "../guest/guest.ts";
-import type { CommandEnd } from "./command.ts";
-import type { CommandHost } from "./commands.ts";
+import type { JobSpec, OutputPage, Position, ReadPlan } from "../driver/guest.ts";
+import type { CommandHost } from "./host.ts";
 import type { JobPage } from "./output.ts";
 
 type Signal = AbortSignal | undefined;
@@ -42,11 +42,15 @@ export async function* execute(
   let page = await jobs.start(spec, plan, signal);
   const jobId = page.jobId ?? spec.id;
   const unknown = (cause: unknown): SandboxError =>
-    outcomeUnknown({ jobId, keyed: spec.keyed, sandboxId: host.sandboxId }, cause);
+    outcomeUnknown({ jobId, keyed: spec.keyed, sandboxId: host.sandboxId, started: true }, cause);
   let cancelling: Promise<void> | undefined;
   const cancel = (): Promise<void> => {
     cancelling ??= jobs.cancel(jobId, "keep", undefined).then(
-      (end) => warnOfSurvivors(host, end),
+      (end) => {
+        warnOfSurvivors(host, end);
+        // How much output it left unread is not known.
+        jobs.release(jobId, Number.POSITIVE_INFINITY);
+      },
       (cause: unknown) => Promise.reject(unknown(cause)),
     );
     return cancelling;
@@ -75,8 +79,8 @@ export async function* execute(
     throw amend(error, { effect: "applied", retryable: false, jobId, sandboxId: host.sandboxId });
   } finally {
     if (spec.attended && !failed) {
-      if (!page.end) await cancel();
-      jobs.release(jobId, page.end ? page.next.stdout + page.next.stderr : 0);
+      if (page.end) jobs.release(jobId, page.next.stdout + page.next.stderr);
+      else await cancel();
     }
   }
 }

@@ -1,14 +1,16 @@
 import * as z from "zod/mini";
-import type { ReadPlan } from "../guest/guest.ts";
-import { parseInput } from "../validation/parse-input.ts";
-import * as schemas from "../validation/schemas.ts";
-import type { CommandHost } from "./commands.ts";
-import { decodeCursor, encodeCursor } from "./cursor.ts";
+import type { Job } from "../api/job.ts";
+import { parseInput } from "../api/parse-input.ts";
+import * as schemas from "../api/schemas.ts";
+import type { ReadPlan } from "../driver/guest.ts";
+import { decodeCursor, encodeCursor } from "../formats/cursor.ts";
 import { follow, warnOfSurvivors } from "./follow.ts";
-import type { Job } from "./job.ts";
+import type { CommandHost } from "./host.ts";
+import { InputQueue } from "./input-queue.ts";
 import { DEFAULT_OUTPUT_BYTES } from "./job-spec.ts";
 import { LineSplitter } from "./lines.ts";
-import { chunksOf, eventsOf, type JobPage, resultOf, UNTIL_OUTPUT, untilEnd } from "./output.ts";
+import { chunksOf, eventsOf, Gaps, type JobPage, resultOf, UNTIL_OUTPUT, untilEnd } from "./output.ts";
+import { beyondGuest, signalName, terminalSize } from "./terminal.ts";
 import { waitFor } from "./wait-for.ts";
 
 const readFields = { signal: z.optional(schemas.signal), cursor: z.optional(z.string("must be a string")) };
@@ -20,6 +22,12 @@ const pollOptions = z.strictObject({
 
 export function jobHandle(host: CommandHost, id: string, maxOutputBytes = DEFAULT_OUTPUT_BYTES): Job {
   const { jobs } = host.guest;
+  const input = new InputQueue();
+  const inTurn = async (options: unknown, send: (signal: AbortSignal | undefined) => Promise<void>): Promise<void> => {
+    const signal = schemas.signalOf(options);
+    await input.add(() => send(signal), signal);
+  };
+  const polled = new Gaps();
   const pages = (plan: ReadPlan, signal: AbortSignal | undefined, cursor?: string): AsyncIterable<JobPage> =>
     follow(host, id, decodeCursor(id, cursor), plan, signal);
   return {
@@ -39,10 +47,11 @@ export function jobHandle(host: CommandHost, id: string, maxOutputBytes = DEFAUL
       const { signal, cursor, waitMs = 0 } = parseInput(pollOptions, options, "options");
       const page = await jobs.read(id, decodeCursor(id, cursor), { waitMs, until: "output" }, signal);
       warnOfSurvivors(host, page.end);
+      const end = polled.endOf(page);
       return {
         chunks: chunksOf({ ...page, jobId: id }),
         cursor: encodeCursor(id, page.next),
-        ...(page.end && { end: page.end }),
+        ...(end && { end }),
       };
     },
     async wait(options) {
@@ -52,11 +61,18 @@ export function jobHandle(host: CommandHost, id: string, maxOutputBytes = DEFAUL
       await waitFor(host, id, parseInput(schemas.waitCondition, condition, "condition"), schemas.signalOf(options));
     },
     async write(data, options) {
-      const content = parseInput(schemas.content, data, "data");
-      await jobs.write(id, typeof content === "string" ? Buffer.from(content) : content, schemas.signalOf(options));
+      // A copy, since the caller may use its buffer again while this waits for its turn.
+      const bytes = Buffer.from(parseInput(schemas.content, data, "data"));
+      await inTurn(options, (signal) => jobs.write(id, bytes, signal));
     },
-    async closeStdin(options) {
-      await jobs.write(id, null, schemas.signalOf(options));
+    closeStdin: (options) => inTurn(options, (signal) => jobs.write(id, null, signal)),
+    async resize(size, options) {
+      const parsed = parseInput(terminalSize, size, "size");
+      await inTurn(options, (signal) => jobs.resize?.(id, parsed, signal) ?? beyondGuest("resize()"));
+    },
+    async signal(name, options) {
+      const parsed = parseInput(signalName, name, "name");
+      await inTurn(options, (signal) => jobs.signal?.(id, parsed, signal) ?? beyondGuest("signal()"));
     },
     async cancel(options) {
       const end = await jobs.cancel(id, "end", schemas.signalOf(options));

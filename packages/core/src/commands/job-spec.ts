@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
-import type { JobSpec } from "../guest/guest.ts";
-import { newJobId } from "../guest/jobs/job-id.ts";
-import { limit, parseInput } from "../validation/parse-input.ts";
-import * as schemas from "../validation/schemas.ts";
+import { limit, parseInput } from "../api/parse-input.ts";
+import * as schemas from "../api/schemas.ts";
+import type { JobSpec } from "../driver/guest.ts";
+import { newJobId } from "../formats/job-id.ts";
+import { DEFAULT_TERMINAL_SIZE, terminalSize } from "./terminal.ts";
 
 export const DEFAULT_OUTPUT_BYTES = 16 * 1024 * 1024;
 const DEFAULT_TIMEOUT_MS = 10 * 60 * 1000;
@@ -23,6 +24,7 @@ const runFields = {
       z.refine((bytes) => bytes <= MOST_OUTPUT_BYTES, limit("must be at most 256 MiB; use stream() for more")),
     ),
   ),
+  terminal: z.optional(z.union([schemas.flag, terminalSize], "must be true, false or { cols, rows }")),
   leftovers: z.optional(z.enum(["keep", "end"], 'must be "keep" or "end"')),
 };
 const runOptions = z.strictObject(runFields);
@@ -42,6 +44,7 @@ export function parseCommand(kind: "run" | "start", command: unknown, options?: 
   const env = Object.entries(given.env ?? {}).flatMap(([name, value]) =>
     value === undefined ? [] : [[name, value] as const],
   );
+  const terminal = given.terminal === true ? DEFAULT_TERMINAL_SIZE : given.terminal || undefined;
   const spec: JobSpec = {
     id: newJobId(given.idempotencyKey),
     keyed,
@@ -51,7 +54,8 @@ export function parseCommand(kind: "run" | "start", command: unknown, options?: 
     env: Object.fromEntries(env),
     inheritEnv: given.inheritEnv ?? true,
     stdin: typeof given.stdin === "string" ? Buffer.from(given.stdin) : given.stdin,
-    openStdin: given.openStdin ?? false,
+    openStdin: given.openStdin ?? (kind === "start" && terminal !== undefined),
+    terminal,
     timeoutMs: given.timeoutMs ?? (kind === "run" ? DEFAULT_TIMEOUT_MS : undefined),
     mergeOutput: given.mergeOutput ?? false,
     endLeftovers: given.leftovers === "end",

@@ -1,5 +1,5 @@
-import type { CommandHost } from "./commands.ts";
-import { START } from "./cursor.ts";
+import { START } from "../formats/cursor.ts";
+import type { CommandHost } from "./host.ts";
 import { LineSplitter } from "./lines.ts";
 
 /** The newest lines that a job has written so far, both streams together. */

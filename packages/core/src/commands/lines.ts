@@ -1,4 +1,4 @@
-import type { OutputPiece } from "../guest/guest.ts";
+import type { OutputPiece } from "../driver/guest.ts";
 import { textOf } from "./output.ts";
 
 export interface Line {

@@ -1,6 +1,6 @@
-import type { OutputPage, ReadPlan } from "../guest/guest.ts";
-import type { CommandEnd, CommandResult, OutputChunk } from "./command.ts";
-import { encodeCursor } from "./cursor.ts";
+import type { CommandEnd, CommandResult, OutputChunk } from "../api/command.ts";
+import type { OutputPage, ReadPlan } from "../driver/guest.ts";
+import { encodeCursor } from "../formats/cursor.ts";
 
 export const UNTIL_OUTPUT: ReadPlan = { waitMs: Number.POSITIVE_INFINITY, until: "output" };
 
@@ -36,10 +36,23 @@ export function chunksOf({ jobId, pieces }: JobPage): OutputChunk[] {
   });
 }
 
+/** Remembers whether one reader has met a gap, so that its ending can say so. */
+export class Gaps {
+  #met = false;
+
+  /** The page's ending, if it has one. */
+  endOf({ pieces, truncated, end }: OutputPage): CommandEnd | undefined {
+    this.#met ||= truncated === true || pieces.some((piece) => piece.skippedBytes > 0);
+    return end && this.#met ? { ...end, truncated: true } : end;
+  }
+}
+
 export async function* eventsOf(pages: AsyncIterable<JobPage>): AsyncGenerator<OutputChunk | CommandEnd> {
+  const gaps = new Gaps();
   for await (const page of pages) {
     yield* chunksOf(page);
-    if (page.end) yield page.end;
+    const end = gaps.endOf(page);
+    if (end) yield end;
   }
 }
 

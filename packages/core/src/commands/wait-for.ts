@@ -1,10 +1,11 @@
 import type * as z from "zod/mini";
-import { SandboxError } from "../errors/sandbox-error.ts";
-import type * as schemas from "../validation/schemas.ts";
-import type { Command, CommandEnd } from "./command.ts";
-import type { CommandHost } from "./commands.ts";
-import { START } from "./cursor.ts";
+import type { Command, CommandEnd } from "../api/command.ts";
+import { SandboxError } from "../api/sandbox-error.ts";
+import type * as schemas from "../api/schemas.ts";
+import { keepTrying } from "../delivery/backoff.ts";
+import { START } from "../formats/cursor.ts";
 import { execute } from "./follow.ts";
+import type { CommandHost } from "./host.ts";
 import { parseCommand } from "./job-spec.ts";
 import { lastLines } from "./last-lines.ts";
 import { LineSplitter } from "./lines.ts";
@@ -77,14 +78,21 @@ function lookAtLog(host: CommandHost, jobId: string, log: string | RegExp, times
   };
 }
 
-/** Between looks it waits for the job's end, which is both the pause and the check. */
+/** Looks again and again, for as long as the job runs. */
 function whileRunning(host: CommandHost, jobId: string, signal: Signal, look: Look): Look {
-  let pauseMs = 0;
-  return async (leftMs) => {
-    const plan = { waitMs: Math.min(pauseMs, leftMs), until: "end", newestBytes: 0 } as const;
-    pauseMs = Math.min(pauseMs * 1.3 + 20, 1000);
-    const { end } = await host.guest.jobs.read(jobId, START, plan, signal);
-    return { ...(await look(leftMs - plan.waitMs)), end };
+  return (budgetMs) => {
+    const since = performance.now();
+    const lookOnce = async (): ReturnType<Look> => {
+      const { end } = await host.guest.jobs.read(jobId, START, { waitMs: 0, until: "end", newestBytes: 0 }, signal);
+      return { ...(await look(since + budgetMs - performance.now())), end };
+    };
+    return keepTrying(lookOnce, {
+      pace: "whileWaiting",
+      again: ({ holds, end }) => !holds && !end,
+      budgetMs,
+      since,
+      signal,
+    });
   };
 }
 

@@ -1,16 +1,16 @@
-import { pause } from "./deadline.ts";
+import { keepTrying } from "./backoff.ts";
 
 /** Repeats `check`, ever more slowly, until it gives a value. Gives undefined after `timeoutMs`. */
-export async function poll<T>(
+export function poll<T>(
   check: () => Promise<T | undefined>,
   options: { timeoutMs: number; maxIntervalMs?: number; signal?: AbortSignal | undefined },
 ): Promise<T | undefined> {
-  const { timeoutMs, maxIntervalMs = 1000, signal } = options;
-  const deadline = performance.now() + timeoutMs;
-  for (let intervalMs = 10; ; intervalMs = Math.min(intervalMs * 1.5, maxIntervalMs)) {
-    const value = await check();
-    const leftMs = deadline - performance.now();
-    if (value !== undefined || leftMs <= 0) return value;
-    await pause(Math.min(intervalMs, leftMs), signal);
-  }
+  return keepTrying(check, {
+    pace: "whileWaiting",
+    again: (value) => value === undefined,
+    budgetMs: options.timeoutMs,
+    since: performance.now(),
+    longestPauseMs: options.maxIntervalMs,
+    signal: options.signal,
+  });
 }

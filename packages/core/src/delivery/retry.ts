@@ -1,13 +1,15 @@
-import pRetry from "p-retry";
-import type { DriverContext } from "../drivers/driver-context.ts";
-import { abortedError, amend, asSandboxError, type SandboxError } from "../errors/sandbox-error.ts";
+import type { Budgets, ProviderEvent } from "../api/provider-options.ts";
+import { amend, asSandboxError, type SandboxError } from "../api/sandbox-error.ts";
+import { keepTrying } from "./backoff.ts";
 import { pause } from "./deadline.ts";
+import { failureFields } from "./failure-fields.ts";
 
 export interface RetryOptions {
   readonly operation: string;
-  readonly context: Pick<DriverContext, "budgets" | "emit">;
+  readonly context: { budgets(): Budgets; emit(event: ProviderEvent): void };
   readonly signal?: AbortSignal | undefined;
   readonly sandboxId?: string | undefined;
+  readonly jobId?: string | undefined;
   /** Default `retryMs`. */
   readonly budgetMs?: number | undefined;
 }
@@ -36,43 +38,41 @@ export async function sendOnce<T>(request: () => Promise<T>, options: RetryOptio
   }
 }
 
-const FIRST_BACKOFF_MS = 25;
-const LONGEST_BACKOFF_MS = 2000;
+type Outcome<T> = { readonly value: T; readonly error?: undefined } | { readonly error: SandboxError };
 
-/** The budget runs from the first failure, so that a request which hung to its deadline is still tried again. */
 async function retry<T>(
   request: () => Promise<T>,
-  { operation, context, signal, sandboxId, budgetMs }: RetryOptions,
+  { operation, context, signal, sandboxId, jobId, budgetMs = context.budgets().retryMs }: RetryOptions,
   mayRetry: (error: SandboxError) => boolean,
 ): Promise<T> {
-  let deadline: number | undefined;
   let last: SandboxError | undefined;
-  const attempt = async (): Promise<T> => {
+  let tries = 0;
+  const attempt = async (): Promise<Outcome<T>> => {
+    tries++;
     try {
-      return await request();
+      return { value: await request() };
     } catch (error) {
       last = asSandboxError(error);
-      throw last;
+      return { error: last };
     }
   };
-  // The wait is ours, not p-retry's: it honours Retry-After, and an abort must not discard a reply that has come.
-  const shouldRetry = async ({ attemptNumber }: { attemptNumber: number }): Promise<boolean> => {
-    if (!last || last.code === "ABORTED" || !mayRetry(last)) return false;
-    deadline ??= performance.now() + (budgetMs ?? context.budgets().retryMs);
-    const leftMs = deadline - performance.now();
-    const askedMs = last.retryAfterMs ?? 0;
-    if (leftMs <= askedMs) return false;
-    const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** (attemptNumber - 1), LONGEST_BACKOFF_MS) * (0.5 + Math.random());
-    context.emit({
-      type: "retry",
-      operation,
-      message: `Trying again after ${last.code}.`,
-      ...(sandboxId && { sandboxId }),
-    });
-    await pause(Math.min(askedMs + backoffMs, leftMs), signal).catch(() => {
-      throw abortedError(signal as AbortSignal, last?.effect);
-    });
-    return true;
-  };
-  return pRetry(attempt, { retries: Number.POSITIVE_INFINITY, minTimeout: 0, maxTimeout: 0, shouldRetry });
+  const outcome = await keepTrying(attempt, {
+    pace: "afterFailure",
+    again: ({ error }) => error !== undefined && error.code !== "ABORTED" && mayRetry(error),
+    async beforePause(_, leftMs) {
+      const askedMs = last?.retryAfterMs ?? 0;
+      if (leftMs <= askedMs) return false;
+      const message = `Trying again after ${last?.code}.`;
+      const subject = { ...(sandboxId && { sandboxId }), ...(jobId && { jobId }) };
+      context.emit({ type: "retry", operation, message, attempt: tries, ...subject, ...failureFields(last) });
+      if (askedMs > 0) await pause(askedMs, signal);
+      return true;
+    },
+    budgetMs,
+    signal,
+  }).catch((aborted: unknown) => {
+    throw amend(asSandboxError(aborted), { effect: last?.effect ?? "none" });
+  });
+  if (outcome.error) throw outcome.error;
+  return outcome.value;
 }

@@ -1,5 +1,6 @@
-import { abortedError, amend, asSandboxError, SandboxError } from "../errors/sandbox-error.ts";
-import { pause } from "./deadline.ts";
+import { abortedError, amend, asSandboxError, SandboxError } from "../api/sandbox-error.ts";
+import { keepTrying } from "./backoff.ts";
+import { failureFields } from "./failure-fields.ts";
 import { type RetryOptions, retryRepeatable, sendOnce } from "./retry.ts";
 
 /** One attempt at a job. Both calls give the guest's verdict on it; "fenced" means that it never ran and never will. */
@@ -13,6 +14,8 @@ export interface Delivery<T> extends RetryOptions {
   readonly jobId: string;
   readonly keyed: boolean;
   attempt(): Attempt<T>;
+  /** Whether this is a refusal that fenced the attempt, and that a new one may not meet. */
+  isTransient(verdict: T): boolean;
   /** The caller aborted too late for a fence. Gives the error for it. */
   stop(verdict: T): Promise<SandboxError>;
 }
@@ -20,28 +23,32 @@ export interface Delivery<T> extends RetryOptions {
 /** Starts a job at most once. A new attempt is made only after the guest has fenced the last. */
 export async function runOnce<T>(delivery: Delivery<T>): Promise<T> {
   const { context, signal } = delivery;
-  let deadline: number | undefined;
-  for (let fences = 0; ; fences++) {
+  let lost: SandboxError | undefined;
+  const deliver = (): Promise<T | "fenced"> => {
     const attempt = delivery.attempt();
-    let lost: SandboxError | undefined;
-    const verdict = await sendOnce(() => attempt.start(signal), delivery).catch((error: unknown) => {
+    return sendOnce(() => attempt.start(signal), delivery).catch((error: unknown) => {
       lost = asSandboxError(error);
       if (lost.effect === "none") throw lost;
       return recover(delivery, attempt, lost);
     });
-    if (verdict !== "fenced") return verdict;
-    if (signal?.aborted) throw abortedError(signal);
-    lost ??= new SandboxError("SANDBOX_UNREACHABLE", "The start came too late.", { effect: "none", retryable: true });
-    deadline ??= performance.now() + context.budgets().retryMs;
-    if (performance.now() > deadline) throw amend(lost, { effect: "none", retryable: true });
-    await pause(Math.min(10 * 2 ** fences, 1000) * Math.random(), signal);
-  }
+  };
+  const verdict = await keepTrying(deliver, {
+    pace: "whileWaiting",
+    again: (outcome) => outcome === "fenced" || delivery.isTransient(outcome),
+    budgetMs: context.budgets().retryMs,
+    signal,
+  });
+  if (verdict !== "fenced") return verdict;
+  if (signal?.aborted) throw abortedError(signal);
+  const details = { effect: "none", retryable: true } as const;
+  throw lost ? amend(lost, details) : new SandboxError("SANDBOX_UNREACHABLE", "The start came too late.", details);
 }
 
 async function recover<T>(delivery: Delivery<T>, attempt: Attempt<T>, lost: SandboxError): Promise<T | "fenced"> {
   const { context, signal, sandboxId, jobId } = delivery;
   const message = `Asking the guest whether job ${jobId} started, after ${lost.code}.`;
-  context.emit({ type: "recovery", operation: delivery.operation, message, ...(sandboxId && { sandboxId }) });
+  const details = { ...(sandboxId && { sandboxId }), jobId, ...failureFields(lost) };
+  context.emit({ type: "recovery", operation: delivery.operation, message, ...details });
   // An abort does not cut this short: it is what makes the abort's effect known.
   const resolve = (): Promise<T | "fenced"> =>
     retryRepeatable(() => attempt.resolve(undefined), { ...delivery, operation: "resolve", signal: undefined });
@@ -52,29 +59,48 @@ async function recover<T>(delivery: Delivery<T>, attempt: Attempt<T>, lost: Sand
   return verdict;
 }
 
+const PAUSED: unique symbol = Symbol("paused");
+
 /** A job that is under way outlasts a pause, and so does the wait for it. */
 export async function acrossPauses<T>(call: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  for (let waitMs = 50; ; waitMs = Math.min(waitMs * 2, 500)) {
-    try {
-      return await call();
-    } catch (error) {
-      if (!SandboxError.is(error, "SANDBOX_PAUSED")) throw error;
-    }
-    await pause(waitMs, signal);
-  }
+  const unlessPaused = (error: unknown): typeof PAUSED => {
+    if (SandboxError.is(error, "SANDBOX_PAUSED")) return PAUSED;
+    throw error;
+  };
+  // With no end to the budget, the last outcome is never PAUSED.
+  return (await keepTrying(() => call().catch(unlessPaused), {
+    pace: "whileWaiting",
+    again: (outcome) => outcome === PAUSED,
+    budgetMs: Number.POSITIVE_INFINITY,
+    signal,
+  })) as T;
 }
 
-export function outcomeUnknown(
-  job: { jobId: string; keyed: boolean; sandboxId?: string | undefined },
-  cause: unknown,
-): SandboxError {
-  const { jobId, keyed, sandboxId } = job;
+interface UnsettledJob {
+  readonly jobId: string;
+  readonly keyed: boolean;
+  readonly sandboxId?: string | undefined;
+  /** The guest has said so. */
+  readonly started?: boolean | undefined;
+}
+
+/** Says what is known of the job, and advises only what cannot run it a second time. */
+export function outcomeUnknown({ jobId, keyed, sandboxId, started }: UnsettledJob, cause: unknown): SandboxError {
   const reason = asSandboxError(cause);
   if (reason.code === "OUTCOME_UNKNOWN") return reason;
+  const gone = reason.code === "SANDBOX_GONE";
+  const known = started ? "started, but how it ended is not known" : "was sent, but no reply says how far it got";
   const remedy = keyed
-    ? "Repeat the call with the same idempotencyKey"
-    : `Ask sandbox.job("${jobId}") before you run it again`;
-  const advice = reason.code === "SANDBOX_GONE" ? "Its record went with the sandbox" : remedy;
-  const message = `Job ${jobId} may or may not have run: ${reason.message} ${advice}.`;
-  return new SandboxError("OUTCOME_UNKNOWN", message, { effect: "unknown", retryable: keyed, jobId, sandboxId, cause });
+    ? "Repeat the call on this sandbox with the same idempotencyKey"
+    : `Ask sandbox.job("${jobId}") what became of it`;
+  const advice = gone
+    ? "Its record went with the sandbox, so another sandbox would run it again, key or no key"
+    : remedy;
+  const details = { effect: "unknown", retryable: keyed && !gone, jobId, sandboxId, cause } as const;
+  return new SandboxError("OUTCOME_UNKNOWN", `Job ${jobId} ${known}. ${withoutAdvice(reason)} ${advice}.`, details);
+}
+
+/** "Create another" suits a call that did nothing, but here it would invite a second run. */
+function withoutAdvice({ message }: SandboxError): string {
+  return message.replace(/ Create another\b.*$/, "");
 }

@@ -1,18 +1,22 @@
-import { chmod, mkdir, open, rename, rm } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
-import { SandboxError } from "../errors/sandbox-error.ts";
-import type { GuestFiles } from "../guest/guest.ts";
-import { randomId } from "../guest/wire/random-id.ts";
-import { extract } from "./extract.ts";
-import type { FileInfo, TransferOptions } from "./files.ts";
+import { mkdir } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import type { TransferOptions } from "../api/files.ts";
+import { amend, SandboxError } from "../api/sandbox-error.ts";
+import type { GuestFiles } from "../driver/guest.ts";
+import { usableMode } from "./checked-entries.ts";
+import { folderEntries } from "./folder-entries.ts";
 import { hostError } from "./host-error.ts";
+import { replaceFile } from "./host-file.ts";
 import { progressOf } from "./progress.ts";
+import { TargetFolder } from "./target-folder.ts";
+import type { Warn } from "./warnings.ts";
 
 export async function download(
   guest: GuestFiles,
   path: string,
   toHostPath: string,
   options: TransferOptions,
+  warn: Warn,
 ): Promise<void> {
   const info = await guest.stat(path, options.signal);
   if (!info) {
@@ -20,37 +24,24 @@ export async function download(
     throw new SandboxError("FILE_NOT_FOUND", message, { effect: "none", errno: "ENOENT" });
   }
   const target = resolve(toHostPath);
-  const isFolder = info.type === "directory";
+  const folder = info.type === "directory" ? new TargetFolder(target, progressOf(options)) : undefined;
   try {
-    if (isFolder) await extract(guest.pack(path, options.signal), target, options);
-    else await save(guest.read(path, { offset: 0 }, options.signal), target, info, options);
-  } catch (error) {
-    throw hostError(`download to ${JSON.stringify(toHostPath)}`, error, isFolder ? "unknown" : "none");
-  }
-}
-
-/** The target appears whole or not at all. */
-async function save(
-  content: AsyncIterable<Uint8Array>,
-  target: string,
-  info: FileInfo,
-  options: TransferOptions,
-): Promise<void> {
-  const count = progressOf(options, info.size);
-  const draft = join(dirname(target), `.sandport-${randomId()}`);
-  await mkdir(dirname(target), { recursive: true });
-  const file = await open(draft, "wx", 0o600);
-  try {
-    for await (const chunk of content) {
-      await file.writeFile(chunk);
-      count(chunk.length);
+    if (folder) {
+      for await (const entry of folderEntries(guest, path, options, warn)) await folder.add(entry);
+      folder.applyFolderModes();
+    } else {
+      await mkdir(dirname(target), { recursive: true });
+      // The file may have grown since.
+      let count = progressOf(options, info.size);
+      const onSize = (bytes: number): void => {
+        count = progressOf(options, bytes);
+      };
+      const content = guest.read(path, { offset: 0, onSize }, options.signal);
+      const entry = { path, size: info.size, mode: usableMode(info.mode, false), content };
+      await replaceFile(target, entry, (bytes) => count(bytes));
     }
-    await file.close();
-    await chmod(draft, info.mode & 0o777);
-    await rename(draft, target);
-  } catch (error) {
-    await file.close();
-    await rm(draft, { force: true });
-    throw error;
+  } catch (cause) {
+    const error = hostError(`download to ${JSON.stringify(toHostPath)}`, cause);
+    throw folder?.touched ? amend(error, { effect: "unknown" }) : error;
   }
 }

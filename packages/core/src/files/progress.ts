@@ -1,4 +1,4 @@
-import type { TransferOptions } from "./files.ts";
+import type { TransferOptions } from "../api/files.ts";
 
 /** Gives a function that counts bytes towards `onProgress`. */
 export function progressOf({ onProgress }: TransferOptions, totalBytes?: number): (bytes: number) => void {

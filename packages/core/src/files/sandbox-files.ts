@@ -1,12 +1,15 @@
 import * as z from "zod/mini";
-import { SandboxError } from "../errors/sandbox-error.ts";
-import type { GuestFiles } from "../guest/guest.ts";
-import { parseInput } from "../validation/parse-input.ts";
-import * as schemas from "../validation/schemas.ts";
-import { download } from "./download.ts";
-import type { FileContent, Files, TransferOptions } from "./files.ts";
+import type { FileContent, Files, TransferOptions } from "../api/files.ts";
+import { parseInput, unsupported } from "../api/parse-input.ts";
+import { SandboxError } from "../api/sandbox-error.ts";
+import * as schemas from "../api/schemas.ts";
+import type { GuestFiles } from "../driver/guest.ts";
+import { compressedArchive, entriesIn } from "./archive.ts";
+import { exclusions } from "./exclusions.ts";
+import { folderEntries } from "./folder-entries.ts";
 import { fromHost } from "./host-error.ts";
-import { upload } from "./upload.ts";
+import { list } from "./list.ts";
+import type { Warn } from "./warnings.ts";
 
 /** Under the longest string that Node can make. */
 const LARGEST_BUFFERED_BYTES = 500 * 1024 * 1024;
@@ -18,30 +21,43 @@ const writeOptions = z.strictObject({
   mode: z.optional(schemas.count.check(z.maximum(0o7777, "must be permission bits, such as 0o755"))),
 });
 const treeOptions = z.strictObject({ signal, recursive: z.optional(schemas.flag) });
-const transferOptions = z.strictObject({
+const exclude = z.optional(exclusions);
+const listOptions = z.strictObject({
+  ...treeOptions.shape,
+  exclude,
+  depth: z.optional(schemas.count.check(z.positive("must be above zero"))),
+});
+const archiveOptions = z.strictObject({ signal, exclude });
+const downloadOptions = z.strictObject({
   signal,
+  exclude,
   filter: z.optional(schemas.callback<TransferOptions["filter"]>()),
   onProgress: z.optional(schemas.callback<TransferOptions["onProgress"]>()),
 });
+const uploadOptions = z.strictObject({ ...downloadOptions.shape, gitignore: z.optional(schemas.flag) });
+const archiveBytes = z.instanceof(Uint8Array, { error: "must be a Uint8Array, or an async iterable of them" });
 
+const isStreamed = (value: unknown): value is AsyncIterable<unknown> =>
+  typeof value === "object" && value !== null && Symbol.asyncIterator in value;
 const pathOf = (value: unknown, name = "path"): string => parseInput(schemas.path, value, name);
 const bytesOf = (content: FileContent): Uint8Array => (typeof content === "string" ? Buffer.from(content) : content);
 
-export function createFiles(guest: GuestFiles): Files {
+export function createFiles(guest: GuestFiles, warn: Warn = () => {}): Files {
   return {
     async read(path, options = {}) {
       const { offset = 0, length, signal } = parseInput(readOptions, options, "options");
-      return gather(guest.read(pathOf(path), { offset, length }, signal));
+      return gather(guest.read(pathOf(path), { offset, length, onSize: checkBuffered }, signal));
     },
     async readText(path, options) {
-      const bytes = await gather(guest.read(pathOf(path), { offset: 0 }, schemas.signalOf(options)));
+      const bytes = await gather(
+        guest.read(pathOf(path), { offset: 0, onSize: checkBuffered }, schemas.signalOf(options)),
+      );
       return Buffer.from(bytes.buffer).toString();
     },
     readStream: (path, options) => streamOf(guest.read(pathOf(path), { offset: 0 }, schemas.signalOf(options))),
     async write(path, content, options = {}) {
       const { mode, signal } = parseInput(writeOptions, options, "options");
-      const streamed = typeof content === "object" && content !== null && Symbol.asyncIterator in content;
-      const source = streamed
+      const source = isStreamed(content)
         ? fromHost("read the content", content)
         : bytesOf(parseInput(schemas.content, content, "content"));
       await guest.write(pathOf(path), source, mode, signal);
@@ -54,10 +70,7 @@ export function createFiles(guest: GuestFiles): Files {
       );
     },
     stat: async (path, options) => guest.stat(pathOf(path), schemas.signalOf(options)),
-    async list(path = ".", options = {}) {
-      const { recursive = false, signal } = parseInput(treeOptions, options, "options");
-      return guest.list(pathOf(path), recursive, signal);
-    },
+    list: async (path = ".", options = {}) => list(guest, pathOf(path), parseInput(listOptions, options, "options")),
     mkdir: async (path, options) => guest.mkdir(pathOf(path), schemas.signalOf(options)),
     async remove(path, options = {}) {
       const { recursive = false, signal } = parseInput(treeOptions, options, "options");
@@ -65,11 +78,33 @@ export function createFiles(guest: GuestFiles): Files {
     },
     rename: async (from, to, options) =>
       guest.rename(pathOf(from, "from"), pathOf(to, "to"), schemas.signalOf(options)),
-    upload: async (hostPath, to, options = {}) =>
-      upload(guest, pathOf(hostPath, "hostPath"), pathOf(to, "to"), parseInput(transferOptions, options, "options")),
-    download: async (path, toHostPath, options = {}) =>
-      download(guest, pathOf(path), pathOf(toHostPath, "toHostPath"), parseInput(transferOptions, options, "options")),
+    async upload(hostPath, to, options = {}) {
+      const [from, target] = [pathOf(hostPath, "hostPath"), pathOf(to, "to")];
+      const { upload } = await import("./upload.ts");
+      await upload(guest, from, target, parseInput(uploadOptions, options, "options"), warn);
+    },
+    async download(path, toHostPath, options = {}) {
+      const [from, target] = [pathOf(path), pathOf(toHostPath, "toHostPath")];
+      const { download } = await import("./download.ts");
+      await download(guest, from, target, parseInput(downloadOptions, options, "options"), warn);
+    },
+    archive(path, options = {}) {
+      const entries = folderEntries(guest, pathOf(path), parseInput(archiveOptions, options, "options"), warn);
+      return streamOf(compressedArchive(entries));
+    },
+    async extract(archive, to, options) {
+      const source = isStreamed(archive)
+        ? fromHost("read the archive", archive)
+        : [parseInput(archiveBytes, archive, "archive")];
+      if (!guest.writeFolder) throw unsupported("This provider's guest cannot extract an archive. Use files.upload.");
+      await guest.writeFolder(pathOf(to, "to"), entriesIn(source), schemas.signalOf(options));
+    },
   };
+}
+
+function checkBuffered(bytes: number): void {
+  if (bytes <= LARGEST_BUFFERED_BYTES) return;
+  throw new SandboxError("LIMIT_EXCEEDED", "The file is over 500 MiB. Use readStream or download.", { effect: "none" });
 }
 
 async function gather(source: AsyncIterable<Uint8Array>): Promise<Uint8Array<ArrayBuffer>> {
@@ -78,11 +113,7 @@ async function gather(source: AsyncIterable<Uint8Array>): Promise<Uint8Array<Arr
   for await (const chunk of source) {
     chunks.push(chunk);
     length += chunk.length;
-    if (length > LARGEST_BUFFERED_BYTES) {
-      throw new SandboxError("LIMIT_EXCEEDED", "The file is over 500 MiB. Use readStream or download.", {
-        effect: "none",
-      });
-    }
+    checkBuffered(length);
   }
   const whole = new Uint8Array(length);
   let offset = 0;
@@ -94,7 +125,7 @@ async function gather(source: AsyncIterable<Uint8Array>): Promise<Uint8Array<Arr
 }
 
 /** Fetches nothing until it is read. */
-function streamOf(source: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
+export function streamOf(source: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
   const chunks = source[Symbol.asyncIterator]();
   return new ReadableStream<Uint8Array>(
     {

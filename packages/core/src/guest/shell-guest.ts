@@ -1,33 +1,19 @@
-import type { Channel } from "../drivers/channel.ts";
-import type { DriverContext } from "../drivers/driver-context.ts";
-import { SandboxError } from "../errors/sandbox-error.ts";
-import type { SandboxState } from "../sandbox/sandbox.ts";
+import { SandboxError } from "../api/sandbox-error.ts";
+import type { Guest, GuestIdentity, GuestSetup } from "../driver/guest.ts";
+import { randomId } from "../formats/random-id.ts";
+import { encodeSetupNote } from "../formats/setup-note.ts";
+import { readEnv } from "./files/read-env.ts";
 import { refusal } from "./files/refusal.ts";
 import { ShellFiles } from "./files/shell-files.ts";
-import type { Guest, GuestIdentity, GuestSetup } from "./guest.ts";
-import { encodeSetup, installer, parseIdentity } from "./identity.ts";
+import { parseIdentity } from "./identity.ts";
+import { installer } from "./install/installer.ts";
 import { runFileJob } from "./jobs/file-job.ts";
 import { JobReader } from "./jobs/reader.ts";
 import { ShellJobs } from "./jobs/shell-jobs.ts";
 import { environmentLines } from "./jobs/spec.ts";
 import { CallSlots } from "./wire/call-slots.ts";
-import { Link } from "./wire/link.ts";
+import { Link, type ShellGuestOptions } from "./wire/link.ts";
 import { quote } from "./wire/quote.ts";
-import { randomId } from "./wire/random-id.ts";
-
-export interface ShellGuestOptions {
-  readonly id: string;
-  readonly providerName: string;
-  readonly context: DriverContext;
-  readonly channel: Channel;
-  /**
-   * Asks the backend, once, when a failure may mean that the sandbox has ended or is paused. Undefined where the backend
-   * cannot tell, so that the channel's word stands.
-   */
-  readonly lookUp: ((signal: AbortSignal | undefined) => Promise<SandboxState>) | undefined;
-  /** A call for a generation found a machine with no guest. The call fails as SANDBOX_GONE once this has settled. */
-  onBlank?(): Promise<void>;
-}
 
 /** Room in init's script for all but the guest and the environment. */
 const INIT_BYTES = 4096;
@@ -42,12 +28,17 @@ export function shellGuest(options: ShellGuestOptions): (generation?: string) =>
     if (!guest) {
       const link = linkTo(generation);
       const reader = new JobReader(link);
+      const files = new ShellFiles(link, reader);
       guest = {
-        init: (setup, signal) => init(options.channel, linkTo, setup, signal),
+        init: (setup, signal) => init(options, linkTo, setup, signal),
         identify: (signal) => linkTo().send({ operation: "identify", args: [], parse: parseIdentity }, signal),
+        noteSetUp: (signal) => link.send({ operation: "setting-up", args: [], parse: () => {} }, signal),
         markReady: (signal) => markReady(link, signal),
+        notePause: (signal) => leaveMark(link, "pausing", "prepare the sandbox for a pause", signal),
+        readEnv: (signal) => readEnv(link, files, signal),
+        hold: async (request, signal) => options.channel.hold?.(request, signal),
         jobs: new ShellJobs(link, reader),
-        files: new ShellFiles(link, reader),
+        files,
       };
       guests.set(generation, guest);
     }
@@ -56,29 +47,31 @@ export function shellGuest(options: ShellGuestOptions): (generation?: string) =>
 }
 
 async function init(
-  channel: Channel,
+  { channel, mayUseVarTmp = false }: ShellGuestOptions,
   linkTo: (generation?: string) => Link,
   setup: GuestSetup,
   signal: AbortSignal,
 ): Promise<GuestIdentity> {
-  const probe = linkTo();
-  const loader = installer(probe.home);
+  const unidentified = linkTo();
+  const { supersedes = "" } = setup;
+  const loader = installer(unidentified, { mayUseVarTmp, supersedes });
   const environment = `${environmentLines(setup.env).join("\n")}\n`;
   const fits = Buffer.byteLength(loader.wrap(quote(environment))) + INIT_BYTES <= channel.limits.scriptBytes;
   const launched = channel.launch ? "1" : "";
   const args = [
     randomId(),
-    encodeSetup(setup),
+    encodeSetupNote(setup),
     channel.workdir ?? "",
-    Number(setup.ready && fits),
+    setup.ready && fits ? 1 : 0,
     launched,
     fits ? environment : "",
-    setup.supersedes ?? "",
-  ];
-  const identity = await probe.send({ operation: "init", args, loader, parse: parseIdentity }, signal);
+    supersedes,
+    process.env.SANDPORT_TRACE_GUEST === "1" ? "1" : "",
+  ] as const;
+  const identity = await unidentified.send({ operation: "init", args, loader, parse: parseIdentity }, signal);
   if (typeof identity === "string") {
     const message = "The machine was replaced while the sandbox was being set up.";
-    throw new SandboxError("SANDBOX_GONE", message, { effect: "none", sandboxId: probe.sandboxId });
+    throw new SandboxError("SANDBOX_GONE", message, { effect: "none", sandboxId: unidentified.sandboxId });
   }
   const link = linkTo(identity.generation);
   if (launched) await link.launch(signal);
@@ -94,7 +87,16 @@ async function init(
   return { ...identity, ready: setup.ready };
 }
 
-async function markReady(link: Link, signal: AbortSignal | undefined): Promise<void> {
-  const [failure] = await link.read({ operation: "ready", args: [], parse: (frames) => frames }, signal);
-  if (failure) throw refusal("finish setting up the sandbox", failure.body.toString(), { effect: "none" });
+function markReady(link: Link, signal: AbortSignal | undefined): Promise<void> {
+  return leaveMark(link, "ready", "finish setting up the sandbox", signal);
+}
+
+async function leaveMark(
+  link: Link,
+  operation: "ready" | "pausing",
+  purpose: string,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const [failure] = await link.read({ operation, args: [], parse: (frames) => frames }, signal);
+  if (failure) throw refusal(purpose, failure.body.toString(), { effect: "none" });
 }

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { fakeBackend, rejection } from "../../test/fake-backend.ts";
-import { encodeSnapshotRef } from "../sandbox/ref.ts";
+import { encodeSnapshotRef } from "../formats/ref.ts";
 
 const capabilities = ["image", "resources", "egress", "egressDomains", "ports", "mounts", "snapshots"];
 const snapshot = encodeSnapshotRef("fake:memory", "s1");

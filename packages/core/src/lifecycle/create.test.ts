@@ -84,13 +84,13 @@ describe.concurrent("create", () => {
     ]);
   });
 
-  test("follows a probe that hangs with another", async () => {
+  test("follows a try that hangs with another", async () => {
     const { provider, on, count } = fakeBackend();
     on.init = (proceed) => (count("init") > 1 ? proceed() : never());
     await expect(provider({ budgets: { requestMs: 100 } }).create()).resolves.toHaveProperty("workdir");
   });
 
-  test("gives the last probe's cause, and the id only if the delete fails too", async () => {
+  test("gives the last try's cause, and the id only if the delete fails too", async () => {
     const { provider, on, machines } = fakeBackend();
     on.init = () => Promise.reject(failure("PROVIDER_UNAVAILABLE", "unknown", { retryable: true, cause: "502" }));
     const cleaned = await rejection(provider(short).create());
@@ -107,5 +107,41 @@ describe.concurrent("create", () => {
     on.create = () => ({ id: "../other", state: "running" });
     await expect(provider(short).create()).rejects.toMatchObject({ effect: "unknown" });
     expect(new Set(calls)).toEqual(new Set(["create", "find"]));
+  });
+});
+
+describe.concurrent("a start that the backend reports on", () => {
+  /** The machine answers no call until `steps` have been seen, one for each look. */
+  function starting(steps) {
+    const backend = fakeBackend();
+    const { on } = backend;
+    on.create = async (proceed) => ({ ...(await proceed()), state: "starting" });
+    on.get = async (proceed) => {
+      const record = await proceed();
+      return record && { ...record, ...(steps.length > 1 ? steps.shift() : steps[0]) };
+    };
+    on.init = (proceed) => (steps[0].state === "running" ? proceed() : Promise.reject(lostReply()));
+    return backend;
+  }
+  const pulling = { state: "starting", progress: "Pulling the image." };
+
+  test("fails at once with the record's reason, and leaves nothing", async () => {
+    const { provider, machines } = starting([pulling, { failure: failure("NOT_FOUND", "none") }]);
+    await expect(provider().create()).rejects.toMatchObject({ code: "NOT_FOUND", effect: "none" });
+    expect(machines.size).toBe(0);
+  });
+
+  test("does not count a slow step against readyMs, and tells of each step once", async () => {
+    const mounting = { state: "starting", progress: "Mounting." };
+    const { provider, events } = starting([...Array(14).fill(pulling), mounting, { state: "running" }]);
+    await provider({ budgets: { readyMs: 1500 } }).create();
+    const told = events.filter(({ type }) => type === "progress").map(({ message }) => message);
+    expect(told).toEqual([pulling.progress, mounting.progress]);
+  });
+
+  test("gives up after startMs, naming the step", async () => {
+    const { provider, machines } = starting([pulling]);
+    await expect(provider({ budgets: { startMs: 50 } }).create()).rejects.toThrow(/startMs \(50 ms\).*Pulling/);
+    expect(machines.size).toBe(0);
   });
 });

@@ -1,80 +1,110 @@
+import { amend, asSandboxError, SandboxError, throwIfAborted } from "../api/sandbox-error.ts";
 import { withDeadline } from "../delivery/deadline.ts";
-import type { SandboxRecord, SandboxSpec } from "../drivers/driver.ts";
-import { amend, asSandboxError, SandboxError, throwIfAborted } from "../errors/sandbox-error.ts";
-import { createFiles } from "../files/sandbox-files.ts";
-import type { GuestIdentity, GuestSetup } from "../guest/guest.ts";
-import type { Backend } from "../provider/backend.ts";
-import type { Connection } from "../sandbox/connections.ts";
-import type { SandboxAddress } from "../sandbox/ref.ts";
-import { type CreatePlan, specFor } from "./create-plan.ts";
-import { probe } from "./probe.ts";
-import { discardTwins, sendCreate, undoCreate } from "./send-create.ts";
-import { unreachableError } from "./state-errors.ts";
-import { launchWorkload, resolveWorkload } from "./workload.ts";
-import { noteWorkload } from "./workload-record.ts";
+import type { SandboxRecord, SandboxSpec } from "../driver/driver.ts";
+import type { GuestIdentity } from "../driver/guest.ts";
+import type { SandboxAddress } from "../formats/ref.ts";
+import { identifyGuest } from "./ask-guest.ts";
+import type { Backend } from "./backend.ts";
+import { type Connection, connectionTo } from "./connections.ts";
+import { envOf } from "./copy-source.ts";
+import { type CreatePlan, isOpenEnded, specFor } from "./create-plan.ts";
+import { withHeartbeat } from "./heartbeat.ts";
+import { initGuest } from "./init-guest.ts";
+import { reportedError } from "./on-create.ts";
+import { orphansOf } from "./orphans/orphans.ts";
+import { sendCreate, undoCreate } from "./send-create.ts";
+import { setUp } from "./set-up.ts";
+import { discard } from "./terminate.ts";
 
-/** Another create won the name. Nothing of this one is left. */
+/** Another create won the name. */
 export class NameTaken extends Error {}
 
+export interface Contender extends SandboxRecord {
+  /** Its guest cannot hold others off, so being ready says nothing about who has won. */
+  readonly readyFromStart: boolean;
+}
+
+export interface Claim {
+  readonly name: string;
+  /** Where the backend lets two creates take one name: whether this one has to give way to another. */
+  readonly isOutranked?: ((own: Contender) => Promise<boolean>) | undefined;
+}
+
 /** Makes a sandbox and sets it up, or deletes what it made. */
-export async function createSandbox(backend: Backend, plan: CreatePlan, name?: string): Promise<SandboxAddress> {
+export async function createSandbox(backend: Backend, plan: CreatePlan, claim?: Claim): Promise<SandboxAddress> {
   const { driver, budgets } = backend;
   const { signal } = plan;
+  const name = claim?.name;
   const spec = specFor(backend, plan, name);
+  const { token } = spec;
+  const env = await envOf(plan);
   await prepare(backend, spec, signal);
 
   const endsAt = performance.now() + budgets.readyMs;
   const expiry = new Date(Date.now() + spec.ttlMs);
-  const record = await sendCreate(backend, spec, signal).catch((error: unknown) => {
-    const taken = name !== undefined && backend.traits.atomicNames && SandboxError.is(error, "CONFLICT");
+  const made = await sendCreate(backend, spec, signal).catch((error: unknown) => {
+    const taken = claim && backend.traits.atomicNames && SandboxError.is(error, "CONFLICT");
     throw taken ? new NameTaken() : error;
   });
-  const { id, expiresAt = expiry } = record;
-  const connection = backend.connections.open(id);
-  const ready = plan.workload === undefined && Object.keys(plan.files).length === 0;
-  const setup: GuestSetup = { token: spec.token, name, env: plan.env, expiresAt, ready };
+  const { id, expiresAt = expiry } = made;
+  const connection = connectionTo(backend, id);
+  const withheld = isOpenEnded(plan) || undefined;
+  const ready = !(withheld || plan.workload || Object.keys(plan.files).length > 0 || claim?.isOutranked);
 
-  // Where the id comes from the name, racing creates share one machine, and only `init` says whose it is.
-  const contested = driver.bootsOnCall?.idComesFromName(id) ?? false;
-  // As late as can be, since some backends list a sandbox only once it is made. An abort does not skip it.
-  const dropTwins = async (): Promise<unknown> => driver.mayMakeTwins && discardTwins(backend, spec.token, id);
   let identity: GuestIdentity;
   try {
-    await boot(backend, record, signal);
-    identity = await initGuest(backend, id, setup, endsAt - performance.now(), signal);
-  } catch (error) {
-    await dropTwins();
-    if (contested) throw amend(asSandboxError(error), { effect: "unknown", sandboxId: id });
-    throw await undoCreate(connection, asSandboxError(error));
-  }
-  await dropTwins();
-  if (contested && identity.token !== spec.token) throw new NameTaken();
-
-  const address: SandboxAddress = { id, generation: identity.generation, workdir: identity.workdir, expiresAt };
-  if (!ready) await furnish(connection, address, plan);
-  return address;
-}
-
-/** Probes a new or restarted machine until its guest answers. */
-export async function initGuest(
-  backend: Backend,
-  id: string,
-  setup: GuestSetup,
-  budgetMs: number,
-  signal: AbortSignal | undefined,
-): Promise<GuestIdentity> {
-  try {
-    return await probe(backend, { operation: "init", id, budgetMs, signal }, (guest, deadline) =>
-      guest.init(setup, deadline),
+    if (made.failure) throw made.failure;
+    await boot(backend, id, signal);
+    const budgetMs = endsAt - performance.now();
+    identity = await initGuest(
+      backend,
+      id,
+      { token, name, env, expiresAt, ready, withheld },
+      { budgetMs, signal, made },
     );
   } catch (error) {
-    const failure = asSandboxError(error);
-    const cause = failure.cause ?? failure;
-    if (failure.code === "SANDBOX_GONE") throw unreachableError(id, "ended before it answered.", cause);
-    if (!failure.retryable) throw failure;
-    const problem = `did not answer within readyMs (${backend.budgets.readyMs} ms). The last probe: ${failure.message}`;
-    throw unreachableError(id, problem, cause);
+    await driver.afterCreate(id, token);
+    if (driver.isShared(id)) throw amend(asSandboxError(error), { effect: "unknown", sandboxId: id });
+    throw await abandon(connection, spec, amend(asSandboxError(error), { effect: "none" }));
   }
+  await driver.afterCreate(id, token);
+  if (claim && isAnothers(identity, token)) throw new NameTaken();
+
+  const address: SandboxAddress = { id, generation: identity.generation, workdir: identity.workdir, expiresAt };
+  if (ready) return address;
+  const isOutranked = async (): Promise<boolean> =>
+    claim?.isOutranked?.({ ...made, label: spec.label, readyFromStart: identity.ready }) ?? false;
+  /** Says whether the name stays this sandbox's. */
+  const finish = async (): Promise<boolean> => {
+    if (!identity.ready && (await isOutranked())) return false;
+    await setUp(connection, address, plan);
+    // A guest that is ready from the start cannot hold others off, so they may be using it by now.
+    return !(identity.ready && (await isOutranked()));
+  };
+  const finishing = claim || withheld ? withHeartbeat(connection.guest(identity.generation), finish) : finish();
+  const kept = await finishing.catch(async (error: unknown) => {
+    throw await abandon(connection, spec, asSandboxError(error));
+  });
+  if (kept) return address;
+  if (!identity.ready) await discard(backend, id);
+  throw new NameTaken();
+}
+
+/** Undoes a failed create, unless it was silent for so long that another caller has taken its machine over. */
+async function abandon(connection: Connection, spec: SandboxSpec, error: SandboxError): Promise<unknown> {
+  const { backend, id } = connection;
+  if (spec.nameKey !== undefined) {
+    const identity = await identifyGuest(backend, id, 0, undefined).catch(() => undefined);
+    if (typeof identity === "object" && isAnothers(identity, spec.token)) return new NameTaken();
+  }
+  const undone = await undoCreate(connection, error, error.effect === "applied" ? "applied" : "none");
+  orphansOf(backend).noteFailure(spec, undone);
+  return reportedError(error, undone);
+}
+
+/** The first `init` decides whose a machine is. */
+function isAnothers(identity: GuestIdentity, token: string): boolean {
+  return identity.token !== undefined && identity.token !== token;
 }
 
 async function prepare({ driver }: Backend, spec: SandboxSpec, signal: AbortSignal | undefined): Promise<void> {
@@ -87,29 +117,8 @@ async function prepare({ driver }: Backend, spec: SandboxSpec, signal: AbortSign
   }
 }
 
-async function boot(backend: Backend, { id }: SandboxRecord, signal: AbortSignal | undefined): Promise<void> {
+async function boot(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
   const { driver } = backend;
   if (!driver.boot) return;
   await backend.repeat({ operation: "boot", sandboxId: id, signal }, async (deadline) => driver.boot?.(id, deadline));
-}
-
-/** Puts the files and the workload in place, and only then lets `getOrCreate` hand the sandbox to others. */
-async function furnish(connection: Connection, address: SandboxAddress, plan: CreatePlan): Promise<void> {
-  const { backend } = connection;
-  const { files, signal } = plan;
-  const guest = connection.guest(address.generation);
-  let effect: "none" | "applied" = "none";
-  try {
-    if (Object.keys(files).length > 0) await createFiles(guest.files).writeMany(files, { signal });
-    const workload = await resolveWorkload(backend, address.id, plan);
-    if (workload) {
-      if (backend.traits.snapshotRestartsWorkload) await noteWorkload(backend, address, workload, signal);
-      effect = "applied";
-      await launchWorkload(backend, address, workload, signal);
-    }
-    await guest.markReady(signal);
-  } catch (error) {
-    const failure = asSandboxError(error);
-    throw await undoCreate(connection, failure, failure.code === "COMMAND_NOT_FOUND" ? "none" : effect);
-  }
 }

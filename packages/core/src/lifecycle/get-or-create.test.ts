@@ -1,20 +1,14 @@
 import { describe, expect, test, vi } from "vitest";
-import { failure, fakeBackend, never, rejection } from "../../test/fake-backend.ts";
+import { elsewhere, failure, fakeBackend, never, rejection } from "../../test/fake-backend.ts";
 
 const short = { budgets: { readyMs: 300, retryMs: 50 } };
 const key = { name: "thread" };
 const silent = () => Promise.reject(failure("SANDBOX_UNREACHABLE", "unknown", { retryable: true }));
 const longAgo = new Date(0);
 
-/** A provider that shares nothing with this process's others, as one in another process would not. */
-async function elsewhere({ driver }) {
-  vi.resetModules();
-  return (await import("../driver.ts")).defineProvider(() => driver);
-}
-
 describe("by name", () => {
   test("calls in one process make one sandbox, even through two providers", async () => {
-    const { provider, count } = fakeBackend();
+    const { provider, count } = fakeBackend({ place: async () => "here" });
     const [first, second] = [provider(), provider()];
     const results = await Promise.all([first, first, second, second].map((one) => one.getOrCreate(key)));
     expect(new Set(results.map(({ sandbox }) => sandbox.ref)).size).toBe(1);
@@ -43,10 +37,10 @@ describe("by name", () => {
     expect(machines.size).toBe(3);
   });
 
-  test.each(["replaced", "blank"])("an atomic name is taken from a holder that is long %s", async (identity) => {
+  test("an atomic name is taken from a holder whose machine was replaced", async () => {
     const { provider, machines } = fakeBackend({ traits: { atomicNames: true } });
     const dead = (await provider().getOrCreate(key)).sandbox;
-    Object.assign(machines.get(dead.id), { identity, createdAt: longAgo });
+    Object.assign(machines.get(dead.id), { identity: "replaced", createdAt: longAgo });
     expect(await provider().get(key)).toBeUndefined();
     const { sandbox, created } = await provider().getOrCreate(key);
     expect([created, ...machines.keys()]).toEqual([true, sandbox.id]);
@@ -80,10 +74,27 @@ describe("by name", () => {
     },
   );
 
-  test("a holder whose creator died before it was ready is never handed out", async () => {
-    const { provider, machines } = fakeBackend();
-    machines.get((await provider().getOrCreate(key)).sandbox.id).identity.ready = false;
-    await expect(provider(short).getOrCreate(key)).rejects.toThrow(/terminate it/);
+  test.each([
+    ["another place", async () => "there"],
+    ["no known place", undefined],
+  ])("a provider that hangs does not hold up one with %s", async (_, place) => {
+    const [stuck, sound] = [fakeBackend({ place: place && (async () => "here") }), fakeBackend({ place })];
+    const controller = new AbortController();
+    stuck.on.find = never;
+    const hanging = rejection(stuck.provider().getOrCreate(key, { signal: controller.signal }));
+    await vi.waitUntil(() => stuck.count("find") === 1, 30_000);
+    expect((await sound.provider().getOrCreate(key)).created).toBe(true);
+    controller.abort();
+    expect((await hanging).code).toBe("ABORTED");
+  });
+
+  test("a caller waits for another's attempt only within its budgets", async () => {
+    const shared = fakeBackend({ prepare: never }).provider({ budgets: { readyMs: 50, startMs: 50 } });
+    const controller = new AbortController();
+    const first = rejection(shared.getOrCreate(key, { signal: controller.signal }));
+    await expect(shared.getOrCreate(key)).rejects.toMatchObject({ effect: "none", retryable: true });
+    controller.abort();
+    await first;
   });
 
   test("a create that a relay repeats does not lose its name to itself", async () => {

@@ -1,7 +1,7 @@
+import { amend, asSandboxError, SandboxError } from "../api/sandbox-error.ts";
+import { goneError } from "../api/state-errors.ts";
 import { poll } from "../delivery/poll.ts";
-import { amend, asSandboxError, SandboxError } from "../errors/sandbox-error.ts";
-import type { Backend } from "../provider/backend.ts";
-import { goneError } from "./state-errors.ts";
+import type { Backend } from "./backend.ts";
 
 export function requestPause(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
   return moveTo(backend, id, "pause", signal);

@@ -1,14 +1,14 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { failure, fakeBackend, rejection } from "../../test/fake-backend.ts";
-import { decodeLabel } from "./label.ts";
+import { decodeLabel } from "../formats/label.ts";
 
 const capabilities = ["image", "ports", "resources", "egress", "list", "endWithProcess"];
 afterEach(() => vi.unstubAllEnvs());
 
 /** Reads the name off the label, and goes no further, since these guests run no workload. */
-async function nameFor(options) {
+async function nameFor(options, defaultImage) {
   vi.stubEnv("SANDPORT_REUSE", "1");
-  const { provider, on } = fakeBackend({ capabilities, entrypoint: async () => ["server"] });
+  const { provider, on } = fakeBackend({ capabilities, defaultImage, entrypoint: async () => ["server"] });
   on.create = (_, spec) => Promise.reject(failure("ACCESS_DENIED", "none", { cause: spec.label }));
   const { cause } = await rejection(provider().create({ ...options, reuse: true }));
   return decodeLabel("default", cause).name;
@@ -36,6 +36,11 @@ test("what makes another sandbox makes another name", async () => {
   ];
   const names = await Promise.all(changes.map((change) => nameFor({ ...redis, ...change })));
   expect(new Set(names).size).toBe(changes.length);
+});
+
+test("the provider's own image counts, unless the create names one", async () => {
+  const names = await Promise.all([undefined, "node:20", "node:22"].map((image) => nameFor({}, image)));
+  expect([new Set(names).size, await nameFor(redis, "node:22")]).toEqual([3, await nameFor(redis)]);
 });
 
 test("order, lifetime and waiting do not change the name", async () => {

@@ -1,19 +1,13 @@
+import { abortedError, amend, asSandboxError, SandboxError, throwIfAborted } from "../api/sandbox-error.ts";
 import { startTimer } from "../delivery/deadline.ts";
+import { failureFields } from "../delivery/failure-fields.ts";
 import { poll } from "../delivery/poll.ts";
 import { sendOnce } from "../delivery/retry.ts";
-import type { SandboxRecord, SandboxSpec } from "../drivers/driver.ts";
-import {
-  abortedError,
-  amend,
-  asSandboxError,
-  messageOf,
-  SandboxError,
-  throwIfAborted,
-} from "../errors/sandbox-error.ts";
-import type { Backend } from "../provider/backend.ts";
-import type { Connection } from "../sandbox/connections.ts";
-import { decodeLabel } from "./label.ts";
-import { oldestFirst } from "./list.ts";
+import type { SandboxRecord, SandboxSpec } from "../driver/driver.ts";
+import type { Backend } from "./backend.ts";
+import { type Connection, connectionTo } from "./connections.ts";
+import { madeWith, oldestFirst, tokenOf } from "./list.ts";
+import { orphansOf } from "./orphans/orphans.ts";
 import { discard } from "./terminate.ts";
 
 type Signal = AbortSignal | undefined;
@@ -27,6 +21,7 @@ export async function sendCreate(backend: Backend, spec: SandboxSpec, signal: Si
   const endsAt = performance.now() + readyMs;
   const timeoutMs = Math.min(requestMs, readyMs);
   let reply: Promise<SandboxRecord> | undefined;
+  orphansOf(backend).open();
   const send = (): Promise<SandboxRecord> =>
     withGrace(signal, (graceful) =>
       backend.call({ operation: "create", signal: graceful, timeoutMs }, async (deadline) => {
@@ -41,12 +36,23 @@ export async function sendCreate(backend: Backend, spec: SandboxSpec, signal: Si
     try {
       return await recover(backend, spec, asSandboxError(error), endsAt, signal);
     } catch (failure) {
-      // A driver that could not stop may still deliver a sandbox, which nobody is waiting for any more.
-      const unaccounted = SandboxError.is(failure) && failure.effect === "unknown";
-      if (unaccounted) reply?.then((late) => discard(backend, backend.checked(late).id)).catch(() => {});
+      if (SandboxError.is(failure)) void cleanUpAfter(backend, spec, failure, reply);
       throw failure;
     }
   }
+}
+
+/** A driver that could not stop may still deliver a sandbox, which nobody is waiting for any more. */
+async function cleanUpAfter(
+  backend: Backend,
+  spec: SandboxSpec,
+  failure: SandboxError,
+  reply: Promise<SandboxRecord> | undefined,
+): Promise<void> {
+  const discardLate = async (): Promise<boolean | undefined> =>
+    reply && discard(backend, backend.checked(await reply).id);
+  if (failure.effect === "unknown" && (await discardLate().catch(() => false))) return;
+  orphansOf(backend).noteFailure(spec, failure);
 }
 
 /** Deletes what a failed create made, and gives the error that says what is left. */
@@ -58,7 +64,7 @@ export async function undoCreate(
   const { backend, id } = connection;
   const details = { cause: error.cause, sandboxId: id };
   // Counted before the delete, since a request that is answered after it may have come after it too.
-  const mayReturn = connection.unanswered > 0;
+  const mayReturn = backend.driver.mayComeBack(id);
   if (!(await discard(backend, id))) {
     const message = `${error.message} Sandbox ${id} could not be deleted and may still be running: terminate it.`;
     return new SandboxError(error.code, message, { ...details, effect: "applied" });
@@ -66,18 +72,6 @@ export async function undoCreate(
   if (!mayReturn) return amend(error, { effect, sandboxId: undefined });
   const message = `${error.message} Sandbox ${id} was stopped, but a request still on its way may boot it again: terminate it later.`;
   return new SandboxError(error.code, message, { ...details, effect: "unknown" });
-}
-
-/** A proxy that repeats a create gives one good reply, so only a look shows that two were made. */
-export async function discardTwins(backend: Backend, token: string, keptId: string): Promise<void> {
-  const { context } = backend;
-  try {
-    const records = await backend.find({ token }, undefined);
-    await discardAllBut(backend, madeWith(backend, token, records), keptId);
-  } catch (error) {
-    const message = `Could not check that this create made only one sandbox. ${messageOf(error)}`;
-    context.emit({ type: "warning", operation: "create", sandboxId: keptId, message });
-  }
 }
 
 async function recover(
@@ -93,22 +87,28 @@ async function recover(
     if (own) return own;
     throw error;
   }
-  if (error.sandboxId !== undefined) throw await undoCreate(backend.connections.open(error.sandboxId), error);
+  if (error.sandboxId !== undefined) throw await undoCreate(connectionTo(backend, error.sandboxId), error);
   if (error.effect === "none") throw error;
 
   const refused = error.effect === "applied";
   const record = await lookForToken(backend, spec.token, refused ? 0 : endsAt - performance.now(), signal);
   const failure = signal?.aborted ? abortedError(signal, "unknown") : refused ? error : undefined;
-  if (failure) throw record ? await undoCreate(backend.connections.open(record.id), failure) : failure;
+  if (failure) throw record ? await undoCreate(connectionTo(backend, record.id), failure) : failure;
   if (record) {
     const message = "The reply to create was lost, and the sandbox was found by its token.";
-    backend.context.emit({ type: "recovery", operation: "create", sandboxId: record.id, message });
+    backend.context.emit({
+      type: "recovery",
+      operation: "create",
+      sandboxId: record.id,
+      message,
+      ...failureFields(error),
+    });
     return record;
   }
   throw new SandboxError(
     "OUTCOME_UNKNOWN",
     `The create may have reached ${backend.name}, but no sandbox of it was found. ` +
-      `If one was made, it ends by itself after ${spec.ttlMs} ms. ${error.message}`,
+      `This provider goes on looking until it is closed, and one that it misses ends by itself after ${spec.ttlMs} ms. ${error.message}`,
     { effect: "unknown", cause: error.cause ?? error },
   );
 }
@@ -126,24 +126,20 @@ async function lookForToken(
 
 /** Keeps the oldest match, and deletes any twins that a repeated request made. */
 async function findByToken(backend: Backend, token: string): Promise<SandboxRecord | undefined> {
-  const { driver } = backend;
-  const records = await backend.call({ operation: "list", signal: undefined }, (deadline) =>
-    driver.find({ token }, deadline),
-  );
-  const matches = oldestFirst(madeWith(backend, token, records));
+  const matches = oldestFirst(madeWith(backend, token, await backend.findOnce({ token }, undefined)));
   await discardAllBut(backend, matches, matches[0]?.id);
   return matches[0];
 }
 
-function madeWith(backend: Backend, token: string, records: SandboxRecord[]): SandboxRecord[] {
-  return records
-    .filter((record) => decodeLabel(backend.context.scope, record.label)?.token === token)
-    .map((record) => backend.checked(record));
-}
-
-async function discardAllBut(backend: Backend, records: SandboxRecord[], keptId: string | undefined): Promise<void> {
+export async function discardAllBut(
+  backend: Backend,
+  records: SandboxRecord[],
+  keptId: string | undefined,
+): Promise<void> {
   const twins = records.filter(({ id }) => id !== keptId);
-  await Promise.all(twins.map((twin) => discard(backend, twin.id)));
+  const gone = await Promise.all(twins.map((twin) => discard(backend, twin.id)));
+  const token = twins[0] && tokenOf(backend, twins[0]);
+  if (token && gone.includes(false)) orphansOf(backend).noteTwins(token, keptId);
 }
 
 async function withGrace<T>(signal: Signal, request: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -1,6 +1,8 @@
+import { amend, asSandboxError, messageOf, SandboxError } from "../api/sandbox-error.ts";
 import { poll } from "../delivery/poll.ts";
-import { amend, asSandboxError, messageOf, SandboxError } from "../errors/sandbox-error.ts";
-import type { Backend } from "../provider/backend.ts";
+import type { Backend } from "./backend.ts";
+import { forgetConnection } from "./connections.ts";
+import { noteEnded } from "./held-connections.ts";
 
 /** Resolves once the sandbox is seen gone. */
 export async function terminate(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
@@ -11,9 +13,9 @@ export async function terminate(backend: Backend, id: string, signal: AbortSigna
     const mayBeGone = SandboxError.is(error, "SANDBOX_GONE") || SandboxError.is(error, "NOT_FOUND");
     if (!mayBeGone) throw amend(asSandboxError(error), { sandboxId: id });
   }
-  // Where any call boots a machine, looking would bring the sandbox back.
-  if (!driver.bootsOnCall) await waitUntilGone(backend, id, signal);
-  await backend.connections.forget(id);
+  await driver.confirmDelete(id, signal);
+  noteEnded(backend.name, id);
+  await forgetConnection(backend, id);
 }
 
 /** Deletes a sandbox that no caller will get, whatever became of the caller's signal. Says whether it is gone. */
@@ -23,12 +25,12 @@ export async function discard(backend: Backend, id: string): Promise<boolean> {
     return true;
   } catch (error) {
     const message = `The sandbox could not be deleted, and may run until its lifetime ends. ${messageOf(error)}`;
-    backend.context.emit({ type: "warning", operation: "delete", sandboxId: id, message });
+    backend.warn("delete", id, message);
     return false;
   }
 }
 
-async function waitUntilGone(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
+export async function waitUntilGone(backend: Backend, id: string, signal: AbortSignal | undefined): Promise<void> {
   const { terminateMs } = backend.budgets;
   const isGone = async (): Promise<true | undefined> => {
     const record = await backend.get(id, signal);

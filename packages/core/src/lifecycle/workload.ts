@@ -1,16 +1,12 @@
-import type { Command } from "../commands/command.ts";
+import type { WaitCondition } from "../api/job.ts";
+import { invalidInput } from "../api/parse-input.ts";
 import { createCommands, startWorkload } from "../commands/commands.ts";
-import type { WaitCondition } from "../commands/job.ts";
-import type { Backend } from "../provider/backend.ts";
-import { commandHost } from "../sandbox/command-host.ts";
-import type { SandboxAddress } from "../sandbox/ref.ts";
-import { invalidInput } from "../validation/parse-input.ts";
+import type { SandboxAddress } from "../formats/ref.ts";
+import type { Workload } from "../formats/workload-note.ts";
+import type { Backend } from "./backend.ts";
+import { commandHost } from "./command-host.ts";
+import { connectionTo } from "./connections.ts";
 import type { CreatePlan } from "./create-plan.ts";
-
-export interface Workload {
-  readonly command: Command;
-  readonly conditions: readonly WaitCondition[];
-}
 
 /** With no `waitFor`, a workload is ready when its declared ports listen. */
 export function readyConditions({ workload, machine }: CreatePlan): WaitCondition[] {
@@ -33,7 +29,7 @@ export async function launchWorkload(
   workload: Workload,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const connection = backend.connections.open(address.id);
+  const connection = connectionTo(backend, address.id);
   await startWorkload(commandHost(backend, address.id, connection.guest(address.generation)), workload.command, signal);
   await awaitWorkload(backend, address, workload.conditions, signal);
 }
@@ -44,6 +40,6 @@ export async function awaitWorkload(
   conditions: readonly WaitCondition[],
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const job = createCommands(commandHost(backend, id, backend.connections.open(id).guest(generation))).job("workload");
+  const job = createCommands(commandHost(backend, id, connectionTo(backend, id).guest(generation))).job("workload");
   for (const condition of conditions) await job.waitFor(condition, { signal });
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import type { FileInfo } from "../../files/files.ts";
+import type { FileInfo } from "../../api/files.ts";
 import { garbled } from "../wire/reply.ts";
 
 const TYPES = new Map<number, FileInfo["type"]>([

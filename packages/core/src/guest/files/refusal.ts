@@ -1,27 +1,37 @@
-import { SandboxError, type SandboxErrorDetails } from "../../errors/sandbox-error.ts";
+import { SandboxError, type SandboxErrorDetails } from "../../api/sandbox-error.ts";
 
-/** How glibc, musl and dash word each errno, and what we say of it. */
+/**
+ * How glibc, musl, dash and the tars end a line for each errno, and what we say of it. One failure often brings others,
+ * so causes come before their consequences.
+ */
 const ERRNOS: readonly (readonly [errno: string, wording: RegExp, reason: string])[] = [
-  ["ENOSPC", /No space left on device|quota exceeded|I\/O error/i, "the disk is full"],
+  [
+    "ENOSPC",
+    /No space left on device|(Disk q|Q)uota exceeded|(printf|echo): I\/O error|Wrote only \d+ of \d+ bytes|short write/,
+    "the disk is full",
+  ],
   ["EROFS", /Read-only file system/, "the file system is read-only"],
   ["EACCES", /Permission denied|Operation not permitted/, "permission is denied"],
+  ["EFBIG", /File too large/, "the file is too large for the file system"],
+  ["EIO", /Input\/output error|I\/O error/, "the file system failed to read or write it"],
   ["ENOTEMPTY", /Directory not empty/, "the folder is not empty"],
-  ["ENOTDIR", /Not a directory|File exists/, "a part of the path is not a folder"],
-  ["EISDIR", /Is a directory/i, "it is a folder"],
+  ["ENOTDIR", /Not a directory|create directory.*: File exists/, "a part of the path is not a folder"],
+  ["EISDIR", /Is a directory/, "it is a folder"],
   ["ELOOP", /Too many levels of symbolic links|Symbolic link loop/, "its symlinks form a loop"],
   ["ENAMETOOLONG", /File ?name too long/, "a name in it is too long"],
-  ["EBUSY", /resource busy/i, "it is in use or mounted"],
+  ["EBUSY", /(Device or r|R)esource busy|Text file busy/, "it is in use or mounted"],
   ["EINVAL", /Invalid argument/, "it is not a regular file, or the change makes no sense for it"],
+  ["EEXIST", /File exists/, "something that cannot be replaced is in the way"],
   ["ENOENT", /No such file( or directory)?|Directory nonexistent/, "there is no such file or folder"],
 ];
 
 /** The error for a file operation that the guest refused. `report` is an errno, or what its tools printed. */
 export function refusal(action: string, report: string, details: SandboxErrorDetails): SandboxError {
   const lines = report.slice(-8192).trim().split("\n");
-  // A tool names the path first and the reason last, so a path cannot pass for a reason.
-  const reasons = lines.map((line) => line.slice(line.lastIndexOf(": ") + 1).trim());
+  // A tool quotes the path first and gives the reason last, so a path cannot pass for a reason.
+  const unquoted = lines.join("\n").replace(/ '\/.*?'(?=: )/gs, "");
   const [errno, , reason] =
-    ERRNOS.find(([name, wording]) => reasons.some((text) => text === name || wording.test(text))) ?? [];
+    ERRNOS.find(([name, { source }]) => new RegExp(`(^| )(${name}|${source})$`, "m").test(unquoted)) ?? [];
   const cause = new Error(lines.slice(0, 5).join("\n"));
   if (lines.some((line) => line.endsWith("file changed as we read it"))) {
     return new SandboxError("CONFLICT", `Cannot ${action}: a file changed while it was read.`, {

@@ -1,30 +1,31 @@
 import { posix } from "node:path";
-import { amend, asSandboxError, SandboxError } from "../../errors/sandbox-error.ts";
-import { archiveOf } from "../../files/archive.ts";
-import type { FileInfo } from "../../files/files.ts";
-import type { ByteSource, GuestFiles } from "../guest.ts";
-import { runFileJob } from "../jobs/file-job.ts";
+import type { FileInfo } from "../../api/files.ts";
+import { amend, type SandboxError } from "../../api/sandbox-error.ts";
+import type { ByteSource, FileRange, FolderQuery, GuestFiles, ListBounds } from "../../driver/guest.ts";
+import { type ArchiveEntry, archiveOf } from "../../formats/archive.ts";
+import { randomId } from "../../formats/random-id.ts";
+import { type FileAction, runFileJob } from "../jobs/file-job.ts";
 import type { JobReader } from "../jobs/reader.ts";
 import type { Link } from "../wire/link.ts";
 import { discardStaged } from "../wire/payload.ts";
-import type { Word } from "../wire/quote.ts";
-import { randomId } from "../wire/random-id.ts";
 import { type Frame, garbled } from "../wire/reply.ts";
+import { asRead } from "./as-read.ts";
 import { parseFileInfo, parseListing } from "./file-info.ts";
+import { guestPattern } from "./patterns.ts";
 import { readFile } from "./read-file.ts";
+import { readFolder } from "./read-folder.ts";
 import { refusal } from "./refusal.ts";
+import { writeFolder } from "./write-folder.ts";
 
 type Signal = AbortSignal | undefined;
 
-interface Operation {
-  readonly action: string;
-  readonly args: readonly Word[];
+type Operation = FileAction & {
   readonly payload?: ByteSource;
   /** Completes "Cannot ...". */
   readonly purpose: string;
   /** It has several steps, so a failure may come after some of them. */
   readonly piecemeal?: boolean;
-}
+};
 
 /** Keeps one `mv` within the kernel's limit on arguments. */
 const FILES_PER_GROUP = 1000;
@@ -43,11 +44,7 @@ export class ShellFiles implements GuestFiles {
     this.#reader = reader;
   }
 
-  read(
-    path: string,
-    range: { offset: number; length?: number | undefined },
-    signal: Signal,
-  ): AsyncIterable<Uint8Array> {
+  read(path: string, range: FileRange, signal: Signal): AsyncIterable<Uint8Array> {
     return readFile(this.#link, path, range, signal);
   }
 
@@ -87,12 +84,9 @@ export class ShellFiles implements GuestFiles {
     return this.#link.read({ operation: "stat", args: [path], parse }, signal);
   }
 
-  list(path: string, recursive: boolean, signal: Signal): Promise<FileInfo[]> {
-    return asRead(
-      this.#run({ action: "list", args: [path, Number(recursive)], purpose: `list ${show(path)}` }, signal).then(
-        parseListing,
-      ),
-    );
+  list(path: string, recursive: boolean, signal: Signal, bounds: ListBounds = {}): Promise<FileInfo[]> {
+    const args = [path, recursive ? 1 : 0, bounds.depth ?? "", ...(bounds.exclude ?? []).map(guestPattern)] as const;
+    return asRead(this.#run({ action: "list", args, purpose: `list ${show(path)}` }, signal).then(parseListing));
   }
 
   async mkdir(path: string, signal: Signal): Promise<void> {
@@ -100,7 +94,7 @@ export class ShellFiles implements GuestFiles {
   }
 
   async remove(path: string, recursive: boolean, signal: Signal): Promise<void> {
-    const args = [entryOf(path), Number(recursive)];
+    const args = [entryOf(path), recursive ? 1 : 0] as const;
     await this.#run({ action: "remove", args, purpose: `remove ${show(path)}`, piecemeal: recursive }, signal);
   }
 
@@ -130,23 +124,20 @@ export class ShellFiles implements GuestFiles {
     }
   }
 
+  readFolder(path: string, query: FolderQuery, signal: Signal): AsyncIterable<ArchiveEntry> {
+    return readFolder(this.#link, this.#reader, path, query, signal);
+  }
+
+  writeFolder(path: string, entries: AsyncIterable<ArchiveEntry>, signal: Signal): Promise<void> {
+    const purpose = `copy into ${show(path)}`;
+    return writeFolder((job, jobSignal) => this.#run({ ...job, purpose }, jobSignal), path, entries, signal);
+  }
+
   #run({ purpose, piecemeal, ...job }: Operation, signal: Signal): Promise<Buffer> {
     const fail = (report: string): SandboxError => {
       const error = refusal(purpose, report, { effect: "none", sandboxId: this.#link.sandboxId });
       return piecemeal && error.code !== "FILE_NOT_FOUND" ? amend(error, { effect: "unknown" }) : error;
     };
     return runFileJob(this.#link, this.#reader, { ...job, fail }, signal);
-  }
-}
-
-/** A job that only looks has no outcome to be unsure of: what stopped it is the error. */
-async function asRead<T>(job: Promise<T>): Promise<T> {
-  try {
-    return await job;
-  } catch (failure) {
-    const error = asSandboxError(failure);
-    throw amend(error.code === "OUTCOME_UNKNOWN" && SandboxError.is(error.cause) ? error.cause : error, {
-      effect: "none",
-    });
   }
 }

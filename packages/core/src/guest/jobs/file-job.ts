@@ -1,21 +1,23 @@
+import { abortedError, SandboxError } from "../../api/sandbox-error.ts";
 import { acrossPauses, outcomeUnknown } from "../../delivery/run-once.ts";
-import { abortedError, SandboxError } from "../../errors/sandbox-error.ts";
-import type { ByteSource, ReadPlan } from "../guest.ts";
+import type { ByteSource, ReadPlan } from "../../driver/guest.ts";
+import { newJobId } from "../../formats/job-id.ts";
+import type { FileJobs } from "../protocol.ts";
 import type { Link } from "../wire/link.ts";
-import type { Word } from "../wire/quote.ts";
-import { newJobId } from "./job-id.ts";
 import type { JobReader } from "./reader.ts";
 import { fileSpec } from "./spec.ts";
 import { startJob } from "./start.ts";
 
-export interface FileJob {
-  /** Names one of the guest's `sp_file_*` functions. */
-  readonly action: string;
-  readonly args: readonly Word[];
+/** A file job with the arguments that it takes. */
+export type FileAction = {
+  [A in keyof FileJobs]: { readonly action: A; readonly args: Readonly<FileJobs[A]> };
+}[keyof FileJobs];
+
+export type FileJob = FileAction & {
   readonly payload?: ByteSource | undefined;
   /** Words a failure, from what the function wrote to standard error. */
   fail(report: string): SandboxError;
-}
+};
 
 const UNTIL_END: ReadPlan = { waitMs: Number.POSITIVE_INFINITY, until: "end" };
 const LONGEST_OUTPUT_BYTES = 128 * 1024 * 1024;

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeCursor, encodeCursor, START } from "../../commands/cursor.ts";
 import { chunksOf, resultOf } from "../../commands/output.ts";
-import { newJobId } from "./job-id.ts";
+import { decodeCursor, encodeCursor, START } from "../../formats/cursor.ts";
+import { fingerprint } from "../../formats/fingerprint.ts";
+import { newJobId } from "../../formats/job-id.ts";
 import { parsePage } from "./page.ts";
-import { fingerprint } from "./spec.ts";
 
 /** Reads `output` as a client would, from a guest whose pages have these sizes, going through a cursor each time. */
 function pagesOf(output: Buffer, sizes: number[]) {

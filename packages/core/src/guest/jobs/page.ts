@@ -1,11 +1,11 @@
-import * as z from "zod/mini";
-import type { CommandEnd } from "../../commands/command.ts";
-import { SandboxError } from "../../errors/sandbox-error.ts";
-import type { OutputPage, OutputPiece, Position, ReadPlan } from "../guest.ts";
+import type { CommandEnd } from "../../api/command.ts";
+import { SandboxError } from "../../api/sandbox-error.ts";
+import type { OutputPage, OutputPiece, Position, ReadPlan } from "../../driver/guest.ts";
+import { isKeyed } from "../../formats/job-id.ts";
+import type { PlanWords } from "../protocol.ts";
 import type { Link } from "../wire/link.ts";
-import { hundredths, type Word } from "../wire/quote.ts";
-import { type Frame, garbled, parseWords, wholeNumber } from "../wire/reply.ts";
-import { isKeyed } from "./job-id.ts";
+import { hundredths } from "../wire/quote.ts";
+import { type Frame, garbled, wordsOf } from "../wire/reply.ts";
 
 const EVERYTHING = 999_999_999_999_999;
 
@@ -20,7 +20,7 @@ export interface Page extends Omit<OutputPage, "end"> {
   readonly backlog: "running" | "ended" | undefined;
 }
 
-export function planWords(link: Link, plan: ReadPlan, from: Position, seen: Position): Word[] {
+export function planWords(link: Link, plan: ReadPlan, from: Position, seen: Position): PlanWords {
   const lease = hundredths(link.context.budgets().abandonMs);
   const newest = Math.min(plan.newestBytes ?? EVERYTHING, EVERYTHING);
   return [
@@ -33,25 +33,12 @@ export function planWords(link: Link, plan: ReadPlan, from: Position, seen: Posi
     from.stderr,
     seen.stdout,
     seen.stderr,
+    plan.paces ? 1 : 0,
   ];
 }
 
-const streamWords = z.tuple([wholeNumber, wholeNumber]);
-const endWords = z.tuple([
-  z.enum(["exited", "timed-out", "cancelled", "abandoned", "lost"]),
-  z.string().check(z.regex(/^(-|\d{1,3})$/)),
-  // The two clock readings come from different processes, so a very short job may seem to end before it began.
-  z.pipe(
-    z.string().check(z.regex(/^-?\d{1,15}$/)),
-    z.transform((ms) => Math.max(Number(ms), 0)),
-  ),
-  z.enum(["-", "TERM", "TERM,KILL"]),
-  wholeNumber,
-  wholeNumber,
-]);
-
 export function parseEnding(jobId: string, frame: Frame | undefined): Ending {
-  const [status, code, durationMs, signals, ended, survivors] = parseWords(endWords, frame, "end");
+  const [status, code, durationMs, signals, ended, survivors] = wordsOf("end", frame);
   if (status === "lost") return status;
   const exitCode = status === "exited" ? Number(code) : null;
   if (exitCode !== null && !(exitCode <= 255)) throw garbled("has no valid exit code");
@@ -60,7 +47,7 @@ export function parseEnding(jobId: string, frame: Frame | undefined): Ending {
 }
 
 export function lostError(link: Link, jobId: string): SandboxError {
-  const message = `Job ${jobId} lost its supervision, so its processes were ended. It may have run in part or in full.`;
+  const message = `Job ${jobId} was lost: its supervision died, or the sandbox came back from a pause without its processes. It runs no more, and may have run in part or in full.`;
   return new SandboxError("OUTCOME_UNKNOWN", message, {
     effect: "unknown",
     retryable: isKeyed(jobId),
@@ -79,7 +66,7 @@ export function parsePage(jobId: string, from: Position, [err, out, end]: readon
     ["stdout", "out", out],
     ["stderr", "err", err],
   ] as const) {
-    const [offset, size] = parseWords(streamWords, frame, name);
+    const [offset, size] = wordsOf(name, frame);
     const { body } = frame as Frame;
     // Only a cursor from another sandbox can lie beyond the output.
     if (size < from[type] && body.length === 0) continue;

@@ -1,13 +1,13 @@
-import { SandboxError } from "../../errors/sandbox-error.ts";
-import type { OutputPage, Position, ReadPlan } from "../guest.ts";
+import { SandboxError } from "../../api/sandbox-error.ts";
+import type { OutputPage, Position, ReadPlan } from "../../driver/guest.ts";
+import { sealWord } from "../../formats/job-id.ts";
 import type { Link } from "../wire/link.ts";
 import type { Frame } from "../wire/reply.ts";
-import { sealWord } from "./job-id.ts";
 import { lostError, type Page, parsePage, planWords } from "./page.ts";
 import { undecided } from "./start.ts";
 import { Watcher } from "./watcher.ts";
 
-/** Output past this is worth a request of its own to drop. */
+/** Output past this is worth a request of its own to drop. It is also the guest's smallest segment. */
 const LARGE_OUTPUT_BYTES = 256 * 1024;
 const RELEASES_PER_CALL = 32;
 
@@ -51,7 +51,9 @@ export class JobReader {
 
   /** A lost job's output is still delivered. The read after it fails. */
   finish(jobId: string, { pieces, next, ending, backlog }: Page): OutputPage {
-    if (pieces.length > 0) this.#backlogs.set(next, backlog);
+    // A paced job may be waiting to hear that a large page has arrived, so the next read must not wait for news first.
+    const large = pieces.some(({ data }) => data.length >= LARGE_OUTPUT_BYTES);
+    if (pieces.length > 0) this.#backlogs.set(next, backlog ?? (large ? "running" : undefined));
     if (ending === "lost" && pieces.length === 0) throw lostError(this.#link, jobId);
     return { pieces, next, end: ending === "lost" ? undefined : ending };
   }
@@ -77,7 +79,7 @@ export class JobReader {
     return link.slots.linger(async (mayLinger) => {
       if (!mayLinger && plan.waitMs > 0 && !hasNews) await this.#watcher.wait(jobId, seen, plan, signal);
       const waitMs = mayLinger ? plan.waitMs : 0;
-      const args = [jobId, sealWord(jobId), ...planWords(link, { ...plan, waitMs }, from, seen)];
+      const args = [jobId, sealWord(jobId), ...planWords(link, { ...plan, waitMs }, from, seen)] as const;
       const endsAt = performance.now() + waitMs;
       return link.read({ operation: "poll", args, waitMs, parse }, signal).finally(() => {
         if (signal?.aborted && waitMs > 0) link.slots.abandoned(Math.max(endsAt - performance.now(), 0));

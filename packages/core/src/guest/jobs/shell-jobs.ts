@@ -1,18 +1,16 @@
-import * as z from "zod/mini";
-import type { CommandEnd } from "../../commands/command.ts";
-import type { JobInfo } from "../../commands/job.ts";
+import type { CommandEnd, TerminalSize } from "../../api/command.ts";
+import type { JobInfo } from "../../api/job.ts";
+import { unsupported } from "../../api/parse-input.ts";
+import { abortedError, amend, asSandboxError, SandboxError } from "../../api/sandbox-error.ts";
 import { retryRepeatable } from "../../delivery/retry.ts";
 import { outcomeUnknown } from "../../delivery/run-once.ts";
-import { abortedError, amend, asSandboxError, SandboxError } from "../../errors/sandbox-error.ts";
-import { unsupported } from "../../validation/parse-input.ts";
-import * as schemas from "../../validation/schemas.ts";
-import { refusal } from "../files/refusal.ts";
-import type { GuestJobs, JobSpec, OutputPage, PortProbe, Position, ReadPlan } from "../guest.ts";
+import type { GuestJobs, JobSpec, OutputPage, PortProbe, Position, ReadPlan } from "../../driver/guest.ts";
+import { isKeyed, sealWord } from "../../formats/job-id.ts";
 import type { Link } from "../wire/link.ts";
 import { hundredths } from "../wire/quote.ts";
-import { type Frame, parseWords, wholeNumber } from "../wire/reply.ts";
-import { runFileJob } from "./file-job.ts";
-import { isKeyed, sealWord } from "./job-id.ts";
+import { type Frame, wordsOf } from "../wire/reply.ts";
+import { type FileAction, runFileJob } from "./file-job.ts";
+import { controlRefusal, JobInput } from "./input.ts";
 import { type Ending, lostError, parseEnding } from "./page.ts";
 import type { JobReader } from "./reader.ts";
 import { expectJob } from "./reader.ts";
@@ -22,23 +20,22 @@ import { startJob } from "./start.ts";
 type Signal = AbortSignal | undefined;
 
 const JOURNAL_PAGE_LINES = 250;
-const jobWords = z.tuple([schemas.id, wholeNumber]);
-const linesWords = z.tuple([wholeNumber]);
-const portWords = z.tuple([z.enum(["closed", "loopback-only", "open", "no-client"])]);
 
 export class ShellJobs implements GuestJobs {
   readonly #link: Link;
   readonly #reader: JobReader;
+  readonly #input: JobInput;
 
   constructor(link: Link, reader: JobReader) {
     this.#link = link;
     this.#reader = reader;
+    this.#input = new JobInput(link, reader);
   }
 
   async start(spec: JobSpec, plan: ReadPlan, signal: Signal): Promise<OutputPage> {
     const link = this.#link;
     const page = await startJob(link, {
-      spec: commandSpec(spec, link.context.budgets().abandonMs),
+      spec: commandSpec(spec, link.context.budgets().abandonMs, plan.paces ?? false),
       plan: this.#reader.bound(plan),
       signal,
       program: typeof spec.command === "string" ? "sh" : spec.command[0],
@@ -49,10 +46,11 @@ export class ShellJobs implements GuestJobs {
     return this.#reader.finish(spec.id, page);
   }
 
-  async #stop({ id: jobId, keyed }: JobSpec, signal: AbortSignal): Promise<SandboxError> {
+  async #stop({ id: jobId, keyed, attended }: JobSpec, signal: AbortSignal): Promise<SandboxError> {
     const { sandboxId } = this.#link;
     try {
       if (!keyed) await this.cancel(jobId, "keep", undefined);
+      if (attended) this.release(jobId, Number.POSITIVE_INFINITY);
       return amend(abortedError(signal, "applied"), { jobId, sandboxId });
     } catch (cause) {
       return outcomeUnknown({ jobId, keyed, sandboxId }, cause);
@@ -66,7 +64,7 @@ export class ShellJobs implements GuestJobs {
   async cancel(jobId: string, leftovers: "keep" | "end", signal: Signal): Promise<CommandEnd> {
     const link = this.#link;
     const waitMs = link.longestWaitMs;
-    const args = [jobId, sealWord(jobId), leftovers, hundredths(waitMs)];
+    const args = [jobId, sealWord(jobId), leftovers, hundredths(waitMs)] as const;
     const parse = (frames: Frame[]): Ending => {
       expectJob(jobId, frames);
       if (frames.length > 0) return parseEnding(jobId, frames[0]);
@@ -97,17 +95,21 @@ export class ShellJobs implements GuestJobs {
     this.#reader.release(jobId, outputBytes);
   }
 
-  async write(jobId: string, data: Uint8Array | null, signal: Signal): Promise<void> {
-    const fail = (report: string): SandboxError => {
-      const details = { effect: "none", jobId, sandboxId: this.#link.sandboxId } as const;
-      if (report.startsWith("NO_JOB"))
-        return new SandboxError("JOB_NOT_FOUND", `The sandbox has no job ${jobId}.`, details);
-      if (!report.startsWith("STDIN_CLOSED")) return refusal("write to standard input", report, details);
-      const message = `Job ${jobId} takes no input: it has ended, its stdin was closed, or it was not started with openStdin.`;
-      return new SandboxError("CONFLICT", message, details);
-    };
-    const job = { action: "feed", args: [jobId, data ? "write" : "close"], payload: data ?? undefined, fail };
-    await runFileJob(this.#link, this.#reader, job, signal);
+  write(jobId: string, data: Uint8Array | null, signal: Signal): Promise<void> {
+    return this.#input.write(jobId, data, signal);
+  }
+
+  signal(jobId: string, name: string, signal: Signal): Promise<void> {
+    return this.#control(jobId, `send ${name}`, { action: "signal", args: [jobId, name.replace(/^SIG/, "")] }, signal);
+  }
+
+  resize(jobId: string, { cols, rows }: TerminalSize, signal: Signal): Promise<void> {
+    return this.#control(jobId, "resize the terminal", { action: "resize", args: [jobId, cols, rows] }, signal);
+  }
+
+  async #control(jobId: string, purpose: string, action: FileAction, signal: Signal): Promise<void> {
+    const fail = (report: string): SandboxError => controlRefusal(this.#link, jobId, purpose, report);
+    await runFileJob(this.#link, this.#reader, { ...action, fail }, signal);
   }
 
   async list(signal: Signal): Promise<JobInfo[]> {
@@ -125,9 +127,8 @@ export class ShellJobs implements GuestJobs {
   }
 
   async probePort(port: number, httpPath: string | undefined, signal: Signal): Promise<PortProbe> {
-    const parse = (frames: Frame[]): z.infer<typeof portWords> => parseWords(portWords, frames[0], "port");
     const [state] = await this.#link.read(
-      { operation: "probe", args: [port, httpPath ?? ""], waitMs: 12_000, parse },
+      { operation: "probe", args: [port, httpPath ?? ""], waitMs: 12_000, parse: ([frame]) => wordsOf("port", frame) },
       signal,
     );
     if (state === "no-client")
@@ -137,10 +138,10 @@ export class ShellJobs implements GuestJobs {
 }
 
 function parseJobs(frames: Frame[]): { jobs: JobInfo[]; lines: number } {
-  const [lines] = parseWords(linesWords, frames.at(-1), "lines");
+  const [lines] = wordsOf("lines", frames.at(-1));
   const jobs = frames.flatMap((frame, index): JobInfo[] => {
     if (frame.type !== "job") return [];
-    const [id, startedAt] = parseWords(jobWords, frame, "job");
+    const [id, startedAt] = wordsOf("job", frame);
     const end = frames[index + 1]?.type === "end" ? parseEnding(id, frames[index + 1]) : undefined;
     return [{ id, startedAt: new Date(startedAt), ...(typeof end === "object" && { end }) }];
   });

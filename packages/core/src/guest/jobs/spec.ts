@@ -1,15 +1,18 @@
-import { createHash } from "node:crypto";
-import type { ByteSource, JobSpec } from "../guest.ts";
+import type { ByteSource, JobSpec } from "../../driver/guest.ts";
+import { fingerprint } from "../../formats/fingerprint.ts";
+import terminalRelay from "../../generated/terminal-relay.ts";
 import type { Link } from "../wire/link.ts";
 import { type Payload, sendPayload } from "../wire/payload.ts";
 import { hundredths, quote, type Word, words } from "../wire/quote.ts";
 
-/** What the guest's `sp_take_job` reads, before its payload has been sent. */
+/** What the guest's `sp_read_spec` reads, before its payload has been sent. */
 export interface GuestSpec {
   readonly jobId: string;
   readonly fingerprint: string;
   readonly header: string;
   readonly body: string;
+  /** Functions of the guest that it relies on. A field that an older guest must not ignore is such a function. */
+  readonly needs?: readonly string[];
   readonly payload?: ByteSource | undefined;
   /** A long script travels as bytes, because bash takes quadratic time to unquote it. */
   readonly script?: Uint8Array | undefined;
@@ -26,12 +29,15 @@ export function environmentLines(env: Readonly<Record<string, string | null>>): 
   );
 }
 
-export function commandSpec(spec: JobSpec, leaseMs: number): GuestSpec {
-  const { command, stdin } = spec;
+export function commandSpec(spec: JobSpec, leaseMs: number, paced: boolean): GuestSpec {
+  const { command, stdin, terminal } = spec;
   const settings = {
     sp_cwd: spec.cwd,
     sp_stdin: spec.openStdin ? "open" : stdin?.length ? "given" : undefined,
+    sp_python_relay: terminal && terminalRelay,
     sp_merge: spec.mergeOutput ? "1" : undefined,
+    // An older guest ignores this. Its reader may then meet a gap, and is told so.
+    sp_paced: paced ? "1" : undefined,
     sp_isolated: spec.inheritEnv ? undefined : "1",
   };
   const long = typeof command === "string" && Buffer.byteLength(command) >= LONGEST_INLINE_SCRIPT_BYTES;
@@ -41,7 +47,10 @@ export function commandSpec(spec: JobSpec, leaseMs: number): GuestSpec {
   return {
     jobId: spec.id,
     fingerprint: spec.keyed ? fingerprint(spec) : "-",
-    header: header("command", spec.timeoutMs ?? 0, spec.attended ? leaseMs : 0, spec.endLeftovers),
+    header:
+      header("command", spec.timeoutMs ?? 0, spec.attended ? leaseMs : 0, spec.endLeftovers) +
+      (terminal ? ` sp_terminal='${terminal.cols} ${terminal.rows}'` : ""),
+    needs: terminal ? ["sp_open_terminal"] : [],
     body: [...assignments, "sp_command() {", "sp_inherit", ...environmentLines(spec.env), exec, "}"].join("\n"),
     payload: stdin?.length ? stdin : undefined,
     script: long ? Buffer.from(command) : undefined,
@@ -50,22 +59,12 @@ export function commandSpec(spec: JobSpec, leaseMs: number): GuestSpec {
 
 export function fileSpec(jobId: string, action: string, args: readonly Word[], payload?: ByteSource): GuestSpec {
   const body = `sp_command() { ${words("sp_change_files", `sp_file_${action}`, ...args)}; }`;
-  return { jobId, fingerprint: "-", header: header("file", 0, 0, false), body, payload };
+  return { jobId, fingerprint: "-", header: header("file", 0, 0, false), body, needs: [`sp_file_${action}`], payload };
 }
 
 function header(kind: string, timeoutMs: number, leaseMs: number, endLeftovers: boolean): string {
   const times = `sp_started_at=${Date.now()} sp_timeout=${hundredths(timeoutMs)} sp_lease=${hundredths(leaseMs)}`;
   return `sp_kind=${kind} ${times} sp_leftovers=${endLeftovers ? "end" : "keep"}`;
-}
-
-/** What two calls with one key must agree on. It is stored in live sandboxes. */
-export function fingerprint({ command, cwd, env, stdin }: Pick<JobSpec, "command" | "cwd" | "env" | "stdin">): string {
-  const variables = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
-  const hash = createHash("sha256").update(JSON.stringify([command, cwd ?? null, variables]));
-  return hash
-    .update(stdin ?? "")
-    .digest("hex")
-    .slice(0, 32);
 }
 
 /** Gives a spec's text, short enough to travel with its start: what does not fit is staged first. */

@@ -1,13 +1,13 @@
-import * as z from "zod/mini";
-import { START } from "../../commands/cursor.ts";
+import { SandboxError } from "../../api/sandbox-error.ts";
 import { type Attempt, runOnce } from "../../delivery/run-once.ts";
-import { SandboxError } from "../../errors/sandbox-error.ts";
-import type { ReadPlan } from "../guest.ts";
+import type { ReadPlan } from "../../driver/guest.ts";
+import { START } from "../../formats/cursor.ts";
+import { isKeyed } from "../../formats/job-id.ts";
+import { randomId } from "../../formats/random-id.ts";
+import type { PlanWords, WordsOf } from "../protocol.ts";
 import type { Link } from "../wire/link.ts";
 import { hundredths } from "../wire/quote.ts";
-import { randomId } from "../wire/random-id.ts";
-import { type Frame, parseWords } from "../wire/reply.ts";
-import { isKeyed } from "./job-id.ts";
+import { type Frame, wordsOf } from "../wire/reply.ts";
 import { type Page, parsePage, planWords } from "./page.ts";
 import { type GuestSpec, sendSpec } from "./spec.ts";
 
@@ -24,40 +24,32 @@ export interface StartRequest {
   stop(): Promise<SandboxError>;
 }
 
-/** How long the guest waits for its keeper to take a job, before it fences the attempt. */
-const PATIENCE_MS = 15_000;
 /** Enough for a short command to end within its start, even when no call may wait long. */
 const BRIEF_WAIT_MS = 100;
 
-const refusalWords = z.tuple([
-  z.enum([
-    "fenced",
-    "sealed",
-    "conflict",
-    "no-program",
-    "no-cwd",
-    "cwd-not-a-folder",
-    "cwd-denied",
-    "disk-full",
-    "unsupervised",
-  ]),
-]);
-type Refusal = Exclude<z.infer<typeof refusalWords>[0], "fenced">;
+type Refusal = Exclude<WordsOf<"refused">[0], "fenced">;
 
 export async function startJob(link: Link, request: StartRequest): Promise<Page> {
   const { spec, plan, signal } = request;
   const { text, discard } = await sendSpec(link, spec, signal);
-  const patienceMs = Math.min(PATIENCE_MS, link.longestWaitMs, link.context.budgets().requestMs / 2);
+  // How long the guest waits for its dispatcher to take the job, before it fences the attempt.
+  const patienceMs = Math.min(link.longestWaitMs, link.context.budgets().requestMs / 2);
   const attempt = (): Attempt<Page | Refusal> => {
-    const identity = [spec.jobId, randomId(), spec.fingerprint];
+    const identity = [spec.jobId, randomId(), spec.fingerprint] as const;
     const parse = (frames: Frame[]): Page | Refusal | "fenced" => parseVerdict(spec.jobId, frames);
-    const planFor = (waitMs: number): (string | number)[] => planWords(link, { ...plan, waitMs }, START, START);
+    const planFor = (waitMs: number): PlanWords => planWords(link, { ...plan, waitMs }, START, START);
     return {
       start: (signal) =>
         link.slots.linger((mayLinger) => {
-          const waitMs = Math.min(plan.waitMs, mayLinger ? link.longestWaitMs : BRIEF_WAIT_MS);
-          const args = [...identity, hundredths(patienceMs), request.released.join(" "), text, ...planFor(waitMs)];
-          return link.send({ operation: "start", args, waitMs, parse }, signal);
+          const waitMs = Math.min(plan.waitMs, mayLinger ? link.longestWaitMs : briefWaitMs(link));
+          const args = [
+            ...identity,
+            hundredths(patienceMs),
+            request.released.join(" "),
+            text,
+            ...planFor(waitMs),
+          ] as const;
+          return link.send({ operation: "start", args, needs: spec.needs, waitMs, parse }, signal);
         }),
       resolve: (signal) => link.send({ operation: "resolve", args: [...identity, ...planFor(0)], parse }, signal),
     };
@@ -68,6 +60,8 @@ export async function startJob(link: Link, request: StartRequest): Promise<Page>
       jobId: spec.jobId,
       keyed: isKeyed(spec.jobId),
       attempt,
+      // A pause or a stalled disk uses up the guest's patience just as a lack of processes does.
+      isTransient: (verdict) => verdict === "unsupervised",
       stop: async (late) => (typeof late === "string" ? refused(link, request, late) : request.stop()),
     });
     if (typeof verdict === "string") throw refused(link, request, verdict);
@@ -80,9 +74,17 @@ export async function startJob(link: Link, request: StartRequest): Promise<Page>
   }
 }
 
+/**
+ * In a burst of long commands, each brief wait holds up the starts behind it. Leaving it out costs a short command
+ * another call, which is cheap only on a stream that is held open, and those have direct input.
+ */
+function briefWaitMs({ slots, limits }: Link): number {
+  return slots.crowded && limits.directInput ? 0 : BRIEF_WAIT_MS;
+}
+
 function parseVerdict(jobId: string, [first, ...page]: Frame[]): Page | Refusal | "fenced" {
   if (first?.type === "undecided") throw undecided();
-  return first?.type === "started" ? parsePage(jobId, START, page) : parseWords(refusalWords, first, "refused")[0];
+  return first?.type === "started" ? parsePage(jobId, START, page) : wordsOf("refused", first)[0];
 }
 
 /** A fence that could not be written is no fence. */
@@ -98,7 +100,8 @@ function refused({ sandboxId }: Link, { spec, program, cwd }: StartRequest, reas
     case "conflict":
       return new SandboxError(
         "CONFLICT",
-        "This idempotencyKey was used with another command, cwd, env or stdin. Use a new key.",
+        "This idempotencyKey has already started a job with another command, cwd, env or stdin, so this call ran nothing. " +
+          `For that job's result, repeat the first call exactly, or wait on sandbox.job("${spec.jobId}").`,
         {
           ...details,
           jobId: spec.jobId,
@@ -123,10 +126,16 @@ function refused({ sandboxId }: Link, { spec, program, cwd }: StartRequest, reas
         errno: "EACCES",
       });
     case "disk-full":
-      return new SandboxError("GUEST_REFUSED", "Nothing ran: the sandbox's /tmp is full.", {
+      return new SandboxError("GUEST_REFUSED", "Nothing ran: the sandbox's disk is full. Remove some files.", {
         ...details,
         errno: "ENOSPC",
       });
+    case "no-terminal":
+      return new SandboxError(
+        "UNSUPPORTED",
+        "A terminal needs /dev/ptmx, stty, and either python3 or util-linux's script. Install one of those two in the image.",
+        details,
+      );
     case "sealed":
       return new SandboxError("GUEST_REFUSED", `Job ${spec.jobId} was sealed before it could start.`, {
         ...details,
@@ -135,7 +144,7 @@ function refused({ sandboxId }: Link, { spec, program, cwd }: StartRequest, reas
     case "unsupervised":
       return new SandboxError(
         "GUEST_REFUSED",
-        "Nothing ran: the guest could not set up supervision. The sandbox may be out of processes or memory.",
+        "Nothing ran: the guest could not set up supervision. The sandbox may be out of processes or memory, or its disk may be stalled.",
         {
           ...details,
           retryable: true,

@@ -1,8 +1,8 @@
 import { startTimer } from "../../delivery/deadline.ts";
-import type { Position, ReadPlan } from "../guest.ts";
+import type { Position, ReadPlan } from "../../driver/guest.ts";
+import { randomId } from "../../formats/random-id.ts";
 import type { Link } from "../wire/link.ts";
 import { hundredths } from "../wire/quote.ts";
-import { randomId } from "../wire/random-id.ts";
 
 interface Interest {
   readonly jobId: string;
@@ -52,9 +52,12 @@ export class Watcher {
     const watched = [...this.#interests].slice(0, MOST_JOBS);
     const waitMs = link.longestWaitMs;
     const args = [
-      ...[this.#id, ++this.#turn, hundredths(waitMs), hundredths(link.context.budgets().abandonMs)],
+      this.#id,
+      ++this.#turn,
+      hundredths(waitMs),
+      hundredths(link.context.budgets().abandonMs),
       ...watched.flatMap(({ jobId, until, seen }) => [jobId, until, seen.stdout, seen.stderr]),
-    ];
+    ] as const;
     const call = new AbortController();
     this.#calls.add(call);
     void link

@@ -1,4 +1,4 @@
-import { abortedError, throwIfAborted } from "../../errors/sandbox-error.ts";
+import { abortedError, throwIfAborted } from "../../api/sandbox-error.ts";
 
 const FEW_CALLS = 16;
 
@@ -16,6 +16,11 @@ export class CallSlots {
 
   constructor(total: number) {
     this.#total = total;
+  }
+
+  /** Whether a new call would queue behind others. */
+  get crowded(): boolean {
+    return this.#queue.length > 0;
   }
 
   async use<T>(urgent: boolean, signal: AbortSignal | undefined, call: () => Promise<T>): Promise<T> {

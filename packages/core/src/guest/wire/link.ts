@@ -1,75 +1,107 @@
+import { amend, asSandboxError, SandboxError } from "../../api/sandbox-error.ts";
 import { withDeadline } from "../../delivery/deadline.ts";
+import { failureFields } from "../../delivery/failure-fields.ts";
 import { type RetryOptions, retryRead } from "../../delivery/retry.ts";
-import type { ChannelLimits } from "../../drivers/channel.ts";
-import type { DriverContext } from "../../drivers/driver-context.ts";
-import { amend, asSandboxError, SandboxError } from "../../errors/sandbox-error.ts";
-import type { ShellGuestOptions } from "../shell-guest.ts";
+import type { Channel, ChannelLimits, ChannelRequest } from "../../driver/channel.ts";
+import type { SandboxStatus } from "../../driver/driver.ts";
+import type { DriverContext } from "../../driver/driver-context.ts";
+import { randomId } from "../../formats/random-id.ts";
+import type { FrameTypesOf, Operation, Operations } from "../protocol.ts";
 import type { CallSlots } from "./call-slots.ts";
-import { type Word, words } from "./quote.ts";
-import { randomId } from "./random-id.ts";
 import { armour, type Frame, garbled, parseFrames, unarmour } from "./reply.ts";
+import { type Addressee, folderName, invoke, withGuest } from "./script.ts";
 
-/** A sandbox keeps the guest that made it, so a later client must go on speaking this version to it. */
-const CALL_VERSION = 1;
-const URGENT = new Set(["resolve", "cancel", "keep-alive"]);
+const URGENT = new Set<Operation>(["resolve", "cancel", "keep-alive", "setting-up"]);
+/** Their first argument is a job's id. */
+const ON_ONE_JOB = new Set<Operation>(["start", "resolve", "poll", "cancel", "input", "keep-alive"]);
 const LONGEST_WAIT_MS = 25_000;
 const LARGEST_PAGE_BYTES = 2 * 1024 * 1024;
 
-export interface GuestCall<T> {
-  readonly operation: string;
-  readonly args: readonly Word[];
+export interface ShellGuestOptions {
+  readonly id: string;
+  readonly providerName: string;
+  readonly context: Pick<DriverContext, "budgets" | "emit">;
+  readonly channel: Channel;
+  /** Whether the guest may keep its records in /var/tmp. Otherwise they go in /tmp. */
+  readonly mayUseVarTmp?: boolean | undefined;
+  /**
+   * Asks the backend, once, when a failure may mean that the sandbox has ended or is paused. Undefined where the backend
+   * cannot tell, so that the channel's word stands.
+   */
+  readonly lookUp: ((signal: AbortSignal | undefined) => Promise<SandboxStatus>) | undefined;
+  /** A call for a generation found a machine with no guest. The call fails as SANDBOX_GONE once this has settled. */
+  onBlank?(): Promise<void>;
+}
+
+export interface GuestCall<O extends Operation, T> {
+  readonly operation: O;
+  readonly args: Readonly<Operations[O]["args"]>;
+  /** Functions of the guest that the arguments rely on. A guest that lacks one gives UNSUPPORTED. */
+  readonly needs?: readonly string[] | undefined;
   /** Throws for a reply that makes no sense, which then counts as lost. */
-  parse(frames: Frame[]): T;
+  parse(frames: Frame<FrameTypesOf<O>>[]): T;
   /** How long the guest may take on purpose. */
   readonly waitMs?: number;
   readonly input?: Buffer;
-  /** Replaces the usual loading of the guest, and may explain a reply that has no frames. */
-  readonly loader?: { wrap(call: string): string; explain(reply: Buffer): SandboxError | undefined };
+  /** The operation reads no further than the end of `input`, and then sets `sp_took`. For `directInput` only. */
+  readonly direct?: boolean;
+  readonly loader?: Loader;
+}
+
+/** Replaces the usual loading of the guest, and may explain a reply that has no frames. */
+export interface Loader {
+  wrap(call: string): string;
+  explain(reply: Buffer): SandboxError | undefined;
 }
 
 /** Calls the guest's functions over a channel, for one generation of one sandbox. */
-export class Link {
+export class Link implements Addressee {
   readonly sandboxId: string;
-  readonly context: DriverContext;
+  readonly context: Pick<DriverContext, "budgets" | "emit">;
   readonly limits: ChannelLimits;
   readonly slots: CallSlots;
-  /** The guest's folder. It has the provider's name, so that an emulated sandbox can live inside a local one. */
-  readonly home: string;
+  readonly generation: string;
+  readonly folder: string;
   /** The most that one reply carries of a file or of output. */
   readonly pageBytes: number;
-  readonly longestWaitMs: number;
   readonly #options: ShellGuestOptions;
-  readonly #generation: string;
 
   constructor(options: ShellGuestOptions, slots: CallSlots, generation = "-") {
     this.#options = options;
-    this.#generation = generation;
+    this.generation = generation;
     this.sandboxId = options.id;
     this.context = options.context;
     this.limits = options.channel.limits;
     this.slots = slots;
-    this.home = `/tmp/.sandport-${options.providerName.replace(/\W/g, "-")}`;
-    const { replyBytes, binaryReplies, callMs } = this.limits;
+    this.folder = folderName(options.providerName);
+    const { replyBytes, binaryReplies } = this.limits;
     this.pageBytes = Math.min(Math.floor(replyBytes * (binaryReplies ? 1 : 0.725)) - 4096, LARGEST_PAGE_BYTES);
-    this.longestWaitMs = Math.min(Math.max(callMs - 4000, callMs / 2), LONGEST_WAIT_MS);
+  }
+
+  /** A channel may lower its `callMs` as it learns more of its backend. */
+  get longestWaitMs(): number {
+    const { callMs } = this.limits;
+    return Math.min(Math.max(callMs - 4000, callMs / 2), LONGEST_WAIT_MS);
   }
 
   /** One request. */
-  async send<T>(call: GuestCall<T>, signal: AbortSignal | undefined): Promise<T> {
+  async send<O extends Operation, T>(call: GuestCall<O, T>, signal: AbortSignal | undefined): Promise<T> {
     const { operation } = call;
     const nonce = randomId();
     const timeoutMs = (call.waitMs ?? 0) + this.context.budgets().requestMs;
     const request = { operation, timeoutMs, ...this.#script(call, nonce) };
     const began = performance.now();
+    let failure: SandboxError | undefined;
     try {
       const reply = await this.slots.use(URGENT.has(operation), signal, () =>
         withDeadline(operation, timeoutMs, signal, (deadline) => this.#options.channel.run(request, deadline)),
       );
-      const frames = this.#decode(Buffer.from(reply.buffer, reply.byteOffset, reply.length), nonce, call);
-      if (this.#generation !== "-") await this.#heed(frames[0]?.type, signal);
-      return call.parse(frames);
+      const frames = this.#decode(Buffer.from(reply.buffer, reply.byteOffset, reply.length), nonce, call.loader);
+      await this.#heed(frames[0]?.type, signal);
+      return call.parse(frames as Frame<FrameTypesOf<O>>[]);
     } catch (error) {
-      throw await this.#diagnose(asSandboxError(error), signal);
+      failure = await this.#diagnose(asSandboxError(error), signal);
+      throw failure;
     } finally {
       const durationMs = performance.now() - began;
       this.context.emit({
@@ -78,13 +110,15 @@ export class Link {
         message: `Guest call: ${operation}.`,
         sandboxId: this.sandboxId,
         durationMs,
+        ...jobOf(call),
+        ...failureFields(failure),
       });
     }
   }
 
   /** For a call that changes nothing that the caller can see. */
-  read<T>(call: GuestCall<T>, signal: AbortSignal | undefined): Promise<T> {
-    return retryRead(() => this.send(call, signal), this.retrying(call.operation, signal));
+  read<O extends Operation, T>(call: GuestCall<O, T>, signal: AbortSignal | undefined): Promise<T> {
+    return retryRead(() => this.send(call, signal), { ...this.retrying(call.operation, signal), ...jobOf(call) });
   }
 
   retrying(operation: string, signal: AbortSignal | undefined): RetryOptions {
@@ -94,7 +128,7 @@ export class Link {
   /** Starts the guest's long-lived helpers, where only the backend can. */
   async launch(signal: AbortSignal | undefined): Promise<void> {
     const { channel } = this.#options;
-    const script = this.#loaded(this.#invocation("launch", [], randomId()), "-");
+    const script = withGuest(this, "-", invoke(this, "-", { operation: "launch", args: [] }));
     await this.slots.use(true, signal, () =>
       withDeadline("launch", this.context.budgets().requestMs, signal, async (deadline) =>
         channel.launch?.(script, deadline),
@@ -102,30 +136,18 @@ export class Link {
     );
   }
 
-  #invocation(operation: string, args: readonly Word[], nonce: string): string {
-    const name = operation.replace("-", "_");
-    return `sp_call ${words(CALL_VERSION, nonce, this.sandboxId, this.#generation, name, ...args)}`;
-  }
-
-  /** A reused shell still has the guest's functions. */
-  #loaded(invocation: string, nonce: string): string {
-    const { home } = this;
-    return `if [ "$sp_home" = ${home} ] || { [ -r ${home}/guest.sh ] && sp_home=${home} && . ${home}/guest.sh; }
-then ${invocation}
-else printf '\\036%s %s\\n' ${nonce} blank ${nonce} finished; fi`;
-  }
-
-  #script(call: GuestCall<unknown>, nonce: string): { script: string; input?: Buffer } {
+  #script(call: GuestCall<Operation, unknown>, nonce: string): Pick<ChannelRequest, "script" | "input" | "inputTaken"> {
     const { input, loader } = call;
     const inline = input !== undefined && this.limits.inputBytes === undefined;
-    let script = this.#invocation(call.operation, call.args, nonce);
+    let script = invoke(this, nonce, call);
     if (inline) script = `printf %s '${input.toString("base64")}' | base64 -d | ${script}`;
-    if (!loader) script = this.#loaded(script, nonce);
+    if (!loader) script = withGuest(this, nonce, script);
     if (!this.limits.binaryReplies) script = armour(script, nonce);
-    return { script: loader?.wrap(script) ?? script, ...(input && !inline && { input }) };
+    const direct = call.direct && { inputTaken: `[ "\${sp_took-}" = ${nonce} ]` };
+    return { script: loader?.wrap(script) ?? script, ...(input && !inline && { input, ...direct }) };
   }
 
-  #decode(reply: Buffer, nonce: string, { loader }: GuestCall<unknown>): Frame[] {
+  #decode(reply: Buffer, nonce: string, loader: Loader | undefined): Frame[] {
     const { binaryReplies, replyBytes } = this.limits;
     try {
       if (reply.length > replyBytes * 2) throw garbled("is longer than the channel allows");
@@ -137,12 +159,18 @@ else printf '\\036%s %s\\n' ${nonce} blank ${nonce} finished; fi`;
 
   /** The answers that any call can get instead of its own. Each means that the call did nothing. */
   async #heed(type: string | undefined, signal: AbortSignal | undefined): Promise<void> {
-    if (type === "blank") await this.#options.onBlank?.().catch(() => {});
-    if (type === "blank" || type === "replaced") throw new Replaced(this.sandboxId);
     if (type === "unsupported") {
       const message = "The sandbox was made by a newer sandport. Upgrade to that version.";
       throw new SandboxError("PROVIDER_MISMATCH", message, { effect: "none" });
     }
+    if (type === "unknown") {
+      const message = `Sandbox ${this.sandboxId} was made by an older release of sandport, which cannot do this. A new sandbox can.`;
+      throw new SandboxError("UNSUPPORTED", message, { effect: "none" });
+    }
+    // To a caller that asks which sandbox this is, the rest are answers like any other.
+    if (this.generation === "-") return;
+    if (type === "blank") await this.#options.onBlank?.().catch(() => {});
+    if (type === "blank" || type === "replaced") throw new NotThatSandbox(this, type);
     if (type !== "dormant") return;
     const cause = await this.launch(signal).catch((error: unknown) => error);
     const message = "The guest could not start its supervision. The sandbox may be out of processes, memory or disk.";
@@ -154,11 +182,12 @@ else printf '\\036%s %s\\n' ${nonce} blank ${nonce} finished; fi`;
     const { sandboxId } = this;
     const { lookUp } = this.#options;
     const doubtful = error.code === "SANDBOX_GONE" || error.code === "SANDBOX_UNREACHABLE";
-    if (!doubtful || !lookUp || error instanceof Replaced) return amend(error, { sandboxId });
-    const state = await lookUp(signal).catch(() => "unknown");
+    if (!doubtful || !lookUp || error instanceof NotThatSandbox) return amend(error, { sandboxId });
+    const { state, endReason } = await lookUp(signal).catch((): SandboxStatus => ({ state: "unknown" }));
     const details = { effect: error.effect, cause: error.cause ?? error, sandboxId };
+    const gone = endReason === undefined ? "is gone" : `is gone: ${endReason}`;
     if (state === "terminated")
-      return new SandboxError("SANDBOX_GONE", `Sandbox ${sandboxId} is gone. Create another.`, details);
+      return new SandboxError("SANDBOX_GONE", `Sandbox ${sandboxId} ${gone}. Create another.`, details);
     if (state === "paused")
       return new SandboxError("SANDBOX_PAUSED", `Sandbox ${sandboxId} is paused. Resume it first.`, details);
     if (error.code === "SANDBOX_UNREACHABLE") return amend(error, { sandboxId });
@@ -169,9 +198,19 @@ else printf '\\036%s %s\\n' ${nonce} blank ${nonce} finished; fi`;
   }
 }
 
-class Replaced extends SandboxError {
-  constructor(sandboxId: string) {
-    const message = `Sandbox ${sandboxId} is gone: the machine behind it has ended or been replaced. Create another.`;
+function jobOf({ operation, args }: GuestCall<Operation, unknown>): { jobId?: string } {
+  return ON_ONE_JOB.has(operation) ? { jobId: String(args[0]) } : {};
+}
+
+/** The machine answered, so no lookup could say more. */
+class NotThatSandbox extends SandboxError {
+  constructor({ sandboxId, folder }: Addressee, answer: "blank" | "replaced") {
+    const message =
+      answer === "replaced"
+        ? `Sandbox ${sandboxId} is gone: the machine behind it has been replaced or set up anew. Create another.`
+        : `Sandbox ${sandboxId} has lost sandport's records, with its jobs, keys and env. Either a command removed ` +
+          `${folder} from /var/tmp or /tmp, or the machine has ended or been replaced. ` +
+          "getOrCreate by name sets a machine that still runs up again, with its files. Otherwise terminate it, and create another.";
     super("SANDBOX_GONE", message, { effect: "none" });
   }
 }

@@ -1,10 +1,10 @@
 import { gunzipSync } from "node:zlib";
-import * as z from "zod/mini";
-import { SandboxError } from "../../errors/sandbox-error.ts";
+import { SandboxError } from "../../api/sandbox-error.ts";
+import { type FrameType, frameWords, type WordsOf } from "../protocol.ts";
 
 /** A line of words, and the bytes up to the next frame. */
-export interface Frame {
-  readonly type: string;
+export interface Frame<T extends string = string> {
+  readonly type: T;
   readonly words: readonly string[];
   readonly body: Buffer;
 }
@@ -39,7 +39,7 @@ export function parseFrames(reply: Buffer, nonce: string): Frame[] {
 
 /** Makes a script's output printable. gzip also gives it a checksum, where a terminal or a relay could rewrite it. */
 export function armour(script: string, nonce: string): string {
-  return `printf '%s<' ${nonce}; { ${script}\n} | gzip -1 | base64; printf '>%s\\n' ${nonce}`;
+  return `printf '%s<' ${nonce}; { ${script}\n} | { gzip -1 || python3 -I -m gzip; } 2>/dev/null | base64; printf '>%s\\n' ${nonce}`;
 }
 
 export function unarmour(reply: Buffer, nonce: string, maxBytes: number): Buffer {
@@ -55,10 +55,9 @@ export function unarmour(reply: Buffer, nonce: string, maxBytes: number): Buffer
   }
 }
 
-export const wholeNumber = z.pipe(z.string().check(z.regex(/^\d{1,15}$/)), z.transform(Number));
-
-export function parseWords<T>(schema: z.ZodMiniType<T>, frame: Frame | undefined, type: string): T {
-  const result = frame?.type === type ? schema.safeParse(frame.words) : undefined;
+/** The words of a frame that has to be of this type. */
+export function wordsOf<T extends FrameType>(type: T, frame: Frame | undefined): WordsOf<T> {
+  const result = frame?.type === type ? frameWords[type].safeParse(frame.words) : undefined;
   if (!result?.success) throw garbled(`lacks a valid "${type}" frame`);
-  return result.data;
+  return result.data as WordsOf<T>;
 }
