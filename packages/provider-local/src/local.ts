@@ -5,7 +5,17 @@ import { resolveHome } from "./home.ts";
 import { locateSdk } from "./microsandbox/locate-sdk.ts";
 import { dockerProvider, microsandboxProvider, namespacesProvider } from "./providers.ts";
 
-type Common = "egress" | "ports" | "mounts" | "snapshots" | "list" | "endWithProcess";
+type Common =
+  | "egress"
+  | "egressDomains"
+  | "secrets"
+  | "ports"
+  | "mounts"
+  | "snapshots"
+  | "list"
+  | "endWithProcess"
+  | "extend"
+  | "labels";
 
 export interface LocalOptions extends ProviderOptions {
   /** Default SANDPORT_HOME, else the user's state folder. */
@@ -50,7 +60,7 @@ export function local(
 ): SandboxProvider<Exclude<Common, "snapshots"> | "image" | "resources" | "pause">;
 export function local(
   options: ImageOptions & { runtime: "microsandbox" },
-): SandboxProvider<Common | "image" | "resources" | "egressDomains">;
+): SandboxProvider<Common | "image" | "resources">;
 /** The platform's default runtime: namespaces on Linux, Docker on macOS and Windows. */
 export function local(options?: LocalOptions): SandboxProvider<Common>;
 export function local(options: LocalOptions = {}): SandboxProvider {

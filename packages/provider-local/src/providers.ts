@@ -1,13 +1,13 @@
 // Each runtime's driver, with ownership laid over it.
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
 import type { Capability, ProviderOptions, SandboxProvider } from "@sandport/core";
 import { type Driver, type DriverContext, defineProvider } from "@sandport/core/driver";
 import type { DockerRuntime } from "./docker/containers.ts";
 import { dockerDriver } from "./docker/driver.ts";
 import type { EngineAddress } from "./docker/engine/address.ts";
 import { findEngine } from "./docker/engine/find-engine.ts";
+import { withTimer } from "./lifetime/with-timer.ts";
 import { type MicrosandboxSettings, microsandboxDriver } from "./microsandbox/driver.ts";
+import { resolveStore } from "./microsandbox/store.ts";
 import { type NamespacesOptions, namespacesDriver } from "./namespaces/driver.ts";
 import { type OwnershipSettings, withOwnership } from "./ownership/with-ownership.ts";
 
@@ -16,7 +16,7 @@ type LocalProvider = SandboxProvider<Capability>;
 
 export function namespacesProvider(settings: NamespacesOptions, options: ProviderOptions): LocalProvider {
   const placement = async () => ({ runtime: "namespaces" as const });
-  return owned(() => namespacesDriver(settings), { home: settings.home, placement }, options);
+  return owned(({ scope }) => namespacesDriver(settings, scope), { home: settings.home, placement }, options);
 }
 
 export function dockerProvider(
@@ -32,16 +32,20 @@ export function dockerProvider(
     return engine;
   }
   const placement = async () => ({ runtime, engine: await address() });
-  return owned((context) => dockerDriver({ runtime, image, address }, context), { home, placement }, options);
+  const createDriver = (context: DriverContext): Driver =>
+    withTimer(dockerDriver({ runtime, image, address }, context), placement, context);
+  return owned(createDriver, { home, placement }, options);
 }
 
 export function microsandboxProvider(
   settings: MicrosandboxSettings & { home: string },
   options: ProviderOptions,
 ): LocalProvider {
-  const store = resolve(process.env.MSB_HOME || join(homedir(), ".microsandbox"));
+  const store = resolveStore();
   const placement = async () => ({ runtime: "microsandbox" as const, moduleUrl: settings.moduleUrl(), store });
-  return owned((context) => microsandboxDriver(settings, context), { home: settings.home, placement }, options);
+  const createDriver = (context: DriverContext): Driver =>
+    withTimer(microsandboxDriver(settings, context), placement, context);
+  return owned(createDriver, { home: settings.home, placement }, options);
 }
 
 function owned(

@@ -5,7 +5,7 @@ import { findEngine } from "./docker/engine/find-engine.ts";
 import { checkEngineFits } from "./docker/engine-fit.ts";
 import { locateSdk } from "./microsandbox/locate-sdk.ts";
 import { loadSdk } from "./microsandbox/sdk.ts";
-import { probeNamespaces } from "./namespaces/probe.ts";
+import { checkNamespaces } from "./namespaces/availability.ts";
 
 const ENGINE_TIMEOUT_MS = 30_000;
 
@@ -16,8 +16,8 @@ export async function runtimeProblem(
 ): Promise<string | undefined> {
   try {
     if (runtime === "namespaces") {
-      const probe = await probeNamespaces();
-      return probe.ok ? undefined : `${probe.reason} ${probe.remedy}`;
+      const availability = await checkNamespaces();
+      return availability.ok ? undefined : `${availability.reason} ${availability.remedy}`;
     }
     await (runtime === "microsandbox" ? loadSdk(locateSdk()) : checkEngine(runtime, options.host));
     return undefined;

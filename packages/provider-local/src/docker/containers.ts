@@ -1,17 +1,29 @@
 import type { SandboxState } from "@sandport/core";
 import type { SandboxRecord } from "@sandport/core/driver";
-import { goneError } from "@sandport/core/internal";
+import { goneError, unsupported } from "@sandport/core/internal";
 import * as z from "zod/mini";
 import { type Labels, labelledRecord, labelMap, labels } from "../images/labels.ts";
 import type { Engine } from "./engine/engine.ts";
+import { cannotPause } from "./engine/errors.ts";
+import { startFailure } from "./start-failure.ts";
 
 export type DockerRuntime = "docker" | "gvisor";
 
+const limit = z.nullish(z.number());
+const text = z.nullish(z.string());
 const container = z.object({
   Id: z.string(),
   Image: z.string(),
-  State: z.object({ Status: z.optional(z.string()) }),
-  Config: z.object({ Labels: labelMap, WorkingDir: z.nullish(z.string()) }),
+  State: z.object({ Status: z.optional(z.string()), Error: text }),
+  Config: z.object({ Labels: labelMap, WorkingDir: text, User: text }),
+  HostConfig: z.object({
+    Runtime: text,
+    NetworkMode: text,
+    Memory: limit,
+    NanoCpus: limit,
+    CpuQuota: limit,
+    PidsLimit: limit,
+  }),
   Mounts: z.nullish(z.array(z.object({ Type: z.string(), Destination: z.string() }))),
   NetworkSettings: z.object({
     Ports: z.nullish(z.record(z.string(), z.nullish(z.array(z.object({ HostPort: z.string() }))))),
@@ -80,13 +92,18 @@ export class Containers {
     try {
       await this.engine.call({ operation, method: "POST", path: `/containers/${id}/${verb}` }, signal);
     } catch (error) {
+      if (cannotPause(error)) {
+        throw unsupported("This engine cannot pause a container. A rootless one needs a machine with cgroup v2.");
+      }
       if (!(await reached())) throw error;
     }
   }
 }
 
 export function recordOf({ Id, State, Config }: Container): SandboxRecord {
-  return record(Id, State.Status, Config.Labels);
+  const found = record(Id, State.Status, Config.Labels);
+  const isDown = found.state === "starting" || found.state === "terminated";
+  return isDown && State.Error ? { ...found, failure: startFailure(found.image, State.Error) } : found;
 }
 
 function record(containerId: string, status: string | undefined, stored: Labels | null | undefined): SandboxRecord {

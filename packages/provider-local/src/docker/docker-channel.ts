@@ -1,18 +1,21 @@
 import { SandboxError } from "@sandport/core";
-import type { Channel } from "@sandport/core/driver";
-import * as z from "zod/mini";
+import { type Channel, type ShellStream, shellChannel } from "@sandport/core/driver";
 import enter from "../generated/image-enter.ts";
-import { type ShellStream, shellChannel } from "../shells/shell-channel.ts";
-import { type Containers, recordOf } from "./containers.ts";
-import type { Engine } from "./engine/engine.ts";
+import { activityFileOf } from "../images/labels.ts";
+import { type Container, type Containers, recordOf } from "./containers.ts";
+import { attachScript } from "./engine/exec.ts";
 import { FrameReader } from "./engine/frames.ts";
+import { AWAIT_RELAY } from "./gateway/inside.ts";
+import { gatewayOf } from "./gateway/label.ts";
 
-/** A paused shell still takes input, and would run it after the resume. `ownPause` gives one that is to be waited out. */
-export function dockerChannel(
-  containers: Containers,
-  id: string,
-  ownPause: () => Promise<unknown> | undefined,
-): Channel {
+export interface ChannelHooks {
+  /** A pause of this provider's own, which is to be waited out. */
+  ownPause(): Promise<unknown> | undefined;
+  onAttached(): void;
+}
+
+/** A paused shell still takes input, and would run it after the resume. */
+export function dockerChannel(containers: Containers, id: string, { ownPause, onAttached }: ChannelHooks): Channel {
   async function explainSilence(signal: AbortSignal): Promise<void> {
     try {
       await awake(signal);
@@ -22,10 +25,11 @@ export function dockerChannel(
     }
   }
 
-  async function awake(signal: AbortSignal): Promise<void> {
+  async function awake(signal: AbortSignal): Promise<Container> {
     for (;;) {
       await ownPause();
-      if (recordOf(await containers.require(id, signal)).state !== "paused") return;
+      const container = await containers.require(id, signal);
+      if (recordOf(container).state !== "paused") return container;
       if (ownPause()) continue;
       const message = `The sandbox ${id} is paused. Call resume() first.`;
       throw new SandboxError("SANDBOX_PAUSED", message, { effect: "none", sandboxId: id });
@@ -33,9 +37,16 @@ export function dockerChannel(
   }
 
   async function open(signal: AbortSignal): Promise<ShellStream> {
-    await awake(signal);
+    const { WorkingDir, Labels } = (await awake(signal)).Config;
+    const gateway = gatewayOf(Labels ?? {});
+    const args = [WorkingDir || "/", activityFileOf(Labels ?? {})];
+    // Not the container's own variables, which a snapshot would keep.
+    const script = gateway ? { text: `${AWAIT_RELAY}\n${enter}`, args, env: gateway.env } : { text: enter, args };
+    const frames = new FrameReader();
     try {
-      return await attachShell(containers.engine, id, signal);
+      const socket = await attachScript(containers.engine, id, script, signal);
+      onAttached();
+      return Object.assign(socket, { unframe: (chunk: Buffer) => frames.stdout(chunk) });
     } catch (cause) {
       if (!SandboxError.is(cause, "NOT_FOUND") && !SandboxError.is(cause, "CONFLICT")) throw cause;
       await awake(signal);
@@ -43,14 +54,5 @@ export function dockerChannel(
     }
   }
 
-  return shellChannel(open, { gated: true, explainSilence });
-}
-
-async function attachShell(engine: Engine, id: string, signal: AbortSignal): Promise<ShellStream> {
-  const body = { Cmd: ["/bin/sh", "-c", enter], AttachStdin: true, AttachStdout: true, AttachStderr: true };
-  const made = await engine.call({ operation: "exec", method: "POST", path: `/containers/${id}/exec`, body }, signal);
-  const path = `/exec/${made.json(z.object({ Id: z.hex() })).Id}/start`;
-  const start = { operation: "attach", method: "POST", path, body: { Detach: false, Tty: false } } as const;
-  const frames = new FrameReader();
-  return Object.assign(await engine.hijack(start, signal), { unframe: (chunk: Buffer) => frames.stdout(chunk) });
+  return shellChannel(open, { sandboxId: id, gated: true, lastingStreams: true, explainSilence });
 }

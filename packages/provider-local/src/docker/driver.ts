@@ -1,22 +1,37 @@
 import { type Capability, SandboxError } from "@sandport/core";
 import type { Driver, DriverContext, SandboxRecord, SandboxSpec } from "@sandport/core/driver";
-import { amend, goneError, invalidInput, messageOf, unsupported } from "@sandport/core/internal";
+import { amend, invalidInput, messageOf } from "@sandport/core/internal";
 import * as z from "zod/mini";
 import { DEFAULT_IMAGE, inImageWorkdir, parseReference } from "../images/image.ts";
-import { isOverdue, labelledRecord, labelsFor } from "../images/labels.ts";
+import { ceilingOf, type Labels, labelledRecord, labelsFor } from "../images/labels.ts";
 import { onLoopback } from "../loopback.ts";
+import { newSnapshotId } from "../snapshot-ids.ts";
+import { bootContainer } from "./boot.ts";
 import { containerConfig } from "./container-config.ts";
-import { Containers, type DockerRuntime, recordOf, shortId } from "./containers.ts";
+import { Containers, type DockerRuntime, shortId } from "./containers.ts";
 import { dockerChannel } from "./docker-channel.ts";
 import type { EngineAddress } from "./engine/address.ts";
 import { Engine } from "./engine/engine.ts";
-import { refused } from "./engine/errors.ts";
+import { placeOf } from "./engine/place.ts";
 import { checkEngineFits } from "./engine-fit.ts";
+import { startEngineTimer } from "./engine-timer.ts";
+import { extendSandbox, tellFirstProcess } from "./extension.ts";
+import { Gateways } from "./gateway/gateways.ts";
+import { gatewayOf } from "./gateway/label.ts";
 import { imageCommand, inspectImage } from "./images/inspect.ts";
 import { pullImage } from "./images/pull.ts";
-import { commitSnapshot, deleteSnapshot, snapshotImage, snapshotNotFound } from "./images/snapshots.ts";
-import { startEngineTimer } from "./lifetime.ts";
+import {
+  deleteSnapshot,
+  listSnapshots,
+  snapshotImage,
+  snapshotNotFound,
+  storedSnapshotImage,
+} from "./images/snapshots.ts";
+import { confirmLimits, hasProcessLimit } from "./limits.ts";
+import { findSandboxes, lookUp } from "./look-up.ts";
+import { PendingWork } from "./pending-work.ts";
 import { removeSandbox } from "./removal.ts";
+import { takeSnapshot } from "./take-snapshot.ts";
 
 export interface DockerSettings {
   readonly runtime: DockerRuntime;
@@ -26,32 +41,63 @@ export interface DockerSettings {
   address(): Promise<EngineAddress>;
 }
 
-const CAPABILITIES: Capability[] = ["image", "resources", "egress", "ports", "mounts", "pause", "list"];
+const CAPABILITIES: Capability[] = [
+  "image",
+  "resources",
+  "egress",
+  "egressDomains",
+  "secrets",
+  "ports",
+  "mounts",
+  "pause",
+  "list",
+  "extend",
+  "labels",
+];
 
 export function dockerDriver(settings: DockerSettings, context: DriverContext): Driver {
   const { runtime } = settings;
   const engine = new Engine(settings.address);
   const containers = new Containers(engine, runtime);
-  const startingTimers = new Map<string, Promise<unknown>>();
-  const commits = new Map<string, Promise<unknown>>();
+  const gateways = new Gateways(containers, context);
+  const startingTimers = new PendingWork();
+  /** The ceilings of those that are booted, with no engine timer yet. */
+  const untimed = new Map<string, Date | undefined>();
+  const commits = new PendingWork();
+  const defaultImage = settings.image ?? DEFAULT_IMAGE;
   let tidied: Promise<unknown> | undefined;
+  let toldOfProcessLimit = false;
 
   const imageOf = (spec: SandboxSpec): string =>
-    spec.snapshotId ? snapshotImage(spec.snapshotId) : (spec.image ?? settings.image ?? DEFAULT_IMAGE);
+    spec.snapshotId ? snapshotImage(spec.snapshotId) : (spec.image ?? defaultImage);
+  const storedImageOf = async (spec: SandboxSpec, signal: AbortSignal): Promise<string> =>
+    spec.snapshotId ? storedSnapshotImage(engine, spec.snapshotId, signal) : imageOf(spec);
   const warn = (operation: string, sandboxId: string, message: string): void =>
     context.emit({ type: "warning", operation, sandboxId, message });
 
-  /** No timer runs in a container that was never started, so whoever meets one past its time removes it. */
-  async function unlessOverdue(record: SandboxRecord, signal: AbortSignal): Promise<SandboxRecord | undefined> {
-    if (!isOverdue(record)) return record;
-    await removeSandbox(containers, record.id, signal);
-    return undefined;
+  /** Once the first shell is attached, since the engine locks a container while it signals it. */
+  function startTimer(id: string): void {
+    const ceiling = untimed.get(id);
+    if (!ceiling) return;
+    untimed.delete(id);
+    const timer = context.read("expire", (signal) => startEngineTimer(engine, id, ceiling, signal));
+    const failed = (error: unknown): void =>
+      warn("expire", id, `The engine keeps no timer of its own for this sandbox: ${messageOf(error)}`);
+    void startingTimers.track(id, timer.catch(failed));
   }
 
-  async function list(filters: Record<string, string[]>, signal: AbortSignal): Promise<SandboxRecord[]> {
-    const records = await containers.list(filters, signal);
-    const kept = await Promise.all(records.map((record) => unlessOverdue(record, signal)));
-    return kept.filter((record) => record !== undefined);
+  async function create(spec: SandboxSpec, stored: Labels, signal: AbortSignal): Promise<SandboxRecord> {
+    const query = { name: `sandport-${runtime}-${spec.nameKey ?? spec.token}` };
+    const { podman } = await engine.kind(signal);
+    const body = containerConfig(spec, { runtime, podman, image: await storedImageOf(spec, signal), labels: stored });
+    const reply = await engine
+      .call({ operation: "create", method: "POST", path: "/containers/create", query, body }, signal)
+      .catch((error: unknown) => {
+        // Only a relay that sent this very request twice can have taken a token's name.
+        throw !spec.nameKey && SandboxError.is(error, "CONFLICT") ? amend(error, { effect: "unknown" }) : error;
+      });
+    const id = shortId(reply.json(z.object({ Id: z.hex().check(z.length(64)) })).Id);
+    return labelledRecord(id, "starting", stored);
   }
 
   return {
@@ -68,71 +114,64 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
     },
     // Under runsc, starting a process takes many times as long.
     budgets: runtime === "gvisor" ? { readyMs: 180_000, requestMs: 60_000 } : {},
+    defaultImage,
+    portsReach: "outward",
+    privateVarTmp: true,
+
+    place: async () => placeOf(await engine.address()),
 
     check(spec) {
       parseReference(imageOf(spec));
-      if (spec.ports.length > 0 && spec.egress !== "allow") {
-        throw unsupported('Docker publishes no ports for a container with no network. Add egress: "allow".');
-      }
       if (spec.memoryMb !== undefined && spec.memoryMb < 6) throw invalidInput("options.memoryMb must be at least 6.");
       if (spec.cpus !== undefined && spec.cpus < 0.01) throw invalidInput("options.cpus must be at least 0.01.");
     },
 
     async prepare(spec, signal) {
-      const image = imageOf(spec);
       const [present] = await Promise.all([
-        context.read("image", (signal) => inspectImage(engine, image, signal), signal),
+        context.read(
+          "image",
+          async (signal) => inspectImage(engine, await storedImageOf(spec, signal), signal),
+          signal,
+        ),
         context.read("info", (signal) => checkEngineFits(engine, runtime, spec, signal), signal),
       ]);
-      tidied ??= list({ status: ["created"] }, AbortSignal.timeout(context.budgets().requestMs)).catch(() => {});
+      tidied ??= findSandboxes(
+        containers,
+        { status: ["created"] },
+        AbortSignal.timeout(context.budgets().requestMs),
+      ).catch(() => {});
       if (present) return;
       if (spec.snapshotId) throw snapshotNotFound();
-      await pullImage(engine, image, context.emit, signal);
+      await pullImage(engine, imageOf(spec), context.emit, signal);
     },
 
-    async create(spec, signal) {
-      const image = imageOf(spec);
-      const stored = labelsFor(spec, runtime, image);
-      const reply = await engine.call(
-        {
-          operation: "create",
-          method: "POST",
-          path: "/containers/create",
-          query: { name: `sandport-${runtime}-${spec.nameKey ?? spec.token}` },
-          body: containerConfig(spec, runtime, image, stored),
-          // Only a relay that sent this very request twice can have taken a token's name.
-          accept: spec.nameKey ? [] : [409],
-        },
-        signal,
-      );
-      if (reply.status === 409) throw amend(refused({ operation: "create", ...reply }), { effect: "unknown" });
-      const id = shortId(reply.json(z.object({ Id: z.hex().check(z.length(64)) })).Id);
-      return labelledRecord(id, "starting", stored);
-    },
+    create: (spec, signal) =>
+      gateways.around(spec, labelsFor(spec, runtime, imageOf(spec)), (stored) => create(spec, stored, signal), signal),
 
     async boot(id, signal) {
-      const record = recordOf(await containers.require(id, signal));
-      const { status, words } = await engine.call(
-        { operation: "start", method: "POST", path: `/containers/${id}/start`, accept: [304, 400, 404, 500] },
-        signal,
-      );
-      if (status === 404) throw goneError(id);
-      if (status >= 400) throw await startFailed(containers, record, { status, words }, signal);
-      // Off the path to the first command.
-      const timer = context.read("expire", (signal) => startEngineTimer(engine, record, signal));
-      const failed = (error: unknown): void =>
-        warn("expire", id, `While it is paused, this sandbox may outlast its lifetime: ${messageOf(error)}`);
-      void during(startingTimers, id, timer.catch(failed));
+      const container = await containers.require(id, signal);
+      confirmLimits(container);
+      if (!hasProcessLimit(container) && !toldOfProcessLimit) {
+        toldOfProcessLimit = true;
+        warn("create", id, "This engine sets no limit on a sandbox's processes. It needs the pids cgroup controller.");
+      }
+      await bootContainer(containers, container, (message) => warn("create", id, message), signal);
+      await gateways.attach(container, signal);
+      untimed.set(id, ceilingOf(container.Config.Labels ?? {}));
     },
 
     async get(id, signal) {
-      const container = await containers.inspect(id, signal);
-      const record = container && (await unlessOverdue(recordOf(container), signal));
-      return record?.state === "paused" && commits.has(id) ? { ...record, state: "running" } : record;
+      const record = await lookUp(containers, id, signal);
+      return record?.state === "paused" && commits.of(id) ? { ...record, state: "running" } : record;
     },
-    find: ({ nameKey }, signal) => list(nameKey ? { name: [nameKey] } : {}, signal),
-    delete: (id, signal) => removeSandbox(containers, id, signal),
-    channel: (id) => dockerChannel(containers, id, () => commits.get(id)),
+    find: ({ nameKey }, signal) => findSandboxes(containers, nameKey ? { name: [nameKey] } : {}, signal),
+    delete(id, signal) {
+      untimed.delete(id);
+      gateways.abandon(id);
+      return removeSandbox(containers, id, signal);
+    },
+    channel: (id) =>
+      dockerChannel(containers, id, { ownPause: () => commits.of(id), onAttached: () => startTimer(id) }),
 
     async entrypoint(id, signal) {
       const { Image, Config } = await containers.require(id, signal);
@@ -140,61 +179,44 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
     },
 
     async port(id, guestPort, signal) {
-      const [binding] = (await containers.require(id, signal)).NetworkSettings.Ports?.[`${guestPort}/tcp`] ?? [];
-      const port = Number(binding?.HostPort);
+      const { Config, NetworkSettings } = await containers.require(id, signal);
+      const [binding] = NetworkSettings.Ports?.[`${guestPort}/tcp`] ?? [];
+      const port = gatewayOf(Config.Labels ?? {})?.hostPorts[guestPort] ?? Number(binding?.HostPort);
       return port ? onLoopback(port) : undefined;
     },
 
     async pause(id, signal) {
       // The timer's signal would undo a pause, and so would the end of a commit.
-      await Promise.all([startingTimers.get(id), commits.get(id)]);
+      await Promise.all([startingTimers.of(id), commits.of(id)]);
       await containers.setPaused(id, true, signal);
     },
-    resume: (id, signal) => containers.setPaused(id, false, signal),
+    async resume(id, signal) {
+      await containers.setPaused(id, false, signal);
+      await tellFirstProcess(containers, id, signal);
+    },
+    extend: (id, request, signal) => extendSandbox(containers, id, request, signal),
 
     async snapshot(id, signal) {
       const container = await containers.require(id, signal);
-      for (const { Type, Destination } of container.Mounts ?? []) {
-        if (Type === "volume") warn("snapshot", id, `The snapshot leaves out ${Destination}, a VOLUME of the image.`);
-      }
-      const turn = Promise.all([startingTimers.get(id), commits.get(id)]);
-      return during(
-        commits,
-        id,
-        turn.then(() => commitSnapshot(engine, container, signal)),
-      );
+      const take = (): Promise<string> =>
+        takeSnapshot(
+          engine,
+          container,
+          newSnapshotId(context.scope),
+          (message) => warn("snapshot", id, message),
+          signal,
+        );
+      const snapshotId = await commits.track(id, Promise.all([startingTimers.of(id), commits.of(id)]).then(take));
+      // The commit's pause has ended, and another process may have extended it meanwhile.
+      await tellFirstProcess(containers, id, signal).catch((error: unknown) => warn("snapshot", id, messageOf(error)));
+      return snapshotId;
     },
+    listSnapshots: (signal) => listSnapshots(engine, context.scope, signal),
     deleteSnapshot: (snapshotId, signal) => deleteSnapshot(engine, snapshotId, signal),
 
     async close() {
-      await Promise.all([tidied, ...startingTimers.values()]);
+      await Promise.all([tidied, startingTimers.all()]);
       await engine.close();
     },
   };
-}
-
-/** Keeps `work` under `id` until it has settled, as a promise that never fails. */
-function during<T>(pending: Map<string, Promise<unknown>>, id: string, work: Promise<T>): Promise<T> {
-  const forget = (): unknown => pending.get(id) === settled && pending.delete(id);
-  const settled: Promise<unknown> = work.then(forget, forget);
-  pending.set(id, settled);
-  return work;
-}
-
-async function startFailed(
-  containers: Containers,
-  { id, image }: SandboxRecord,
-  refusal: { status: number; words: string },
-  signal: AbortSignal,
-): Promise<SandboxError> {
-  const error = refused({ operation: "start", ...refusal });
-  if (refusal.words.includes("/bin/sh")) {
-    const remedy = "Use an image that has one, such as its -slim, -alpine or :debug variant.";
-    const message = `The image ${image} has no /bin/sh that runs, and sandport needs a shell. ${remedy}`;
-    return new SandboxError("UNSUPPORTED", message, { effect: "none", cause: error.cause });
-  }
-  // The engine removes a container that it could not start. Trying again would hide why.
-  const left = await containers.inspect(id, signal);
-  if (left && recordOf(left).state !== "terminated") return error;
-  return new SandboxError(error.code, error.message, { effect: "none", cause: error.cause });
 }

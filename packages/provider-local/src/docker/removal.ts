@@ -1,11 +1,25 @@
 import type { Containers } from "./containers.ts";
+import { readDeadlines, removeDeadlines } from "./deadlines.ts";
 import { releaseSnapshot } from "./images/snapshots.ts";
 
-/** Removes a sandbox's container with its volumes, and a deleted snapshot that only it still used. */
+/** Removes a sandbox's container with its volumes and extensions, and a deleted snapshot that only it still used. */
 export async function removeSandbox(containers: Containers, id: string, signal: AbortSignal): Promise<void> {
+  const { engine } = containers;
+  const [wasOurs, deadlines] = await Promise.all([
+    removeContainer(containers, id, signal),
+    readDeadlines(engine, id, signal).catch(() => []),
+  ]);
+  if (deadlines.length === 0) return;
+  // The id may be that of a sandbox of the engine's other runtime.
+  const request = { operation: "get", method: "GET", path: `/containers/${id}/json`, accept: [404] } as const;
+  if (wasOurs || (await engine.call(request, signal)).status === 404) await removeDeadlines(engine, deadlines, signal);
+}
+
+/** Says whether there was one. */
+async function removeContainer(containers: Containers, id: string, signal: AbortSignal): Promise<boolean> {
   const { engine, runtime } = containers;
   const container = await containers.inspect(id, signal);
-  if (!container) return;
+  if (!container) return false;
   // A paused runsc takes no signal, and the engine would wait ten seconds before it used force.
   if (runtime === "gvisor" && container.State.Status === "paused") {
     await containers.setPaused(id, false, signal).catch(() => {});
@@ -23,4 +37,5 @@ export async function removeSandbox(containers: Containers, id: string, signal: 
     );
   }
   await releaseSnapshot(engine, container, signal);
+  return true;
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
-# microsandbox keeps /tmp in memory, where a snapshot of the disk misses it and a restart loses it. The guest's own
-# state is there too. "save" copies it to the disk; "restore" copies it back, and is safe to repeat.
+# microsandbox keeps /tmp in memory, where a snapshot of the disk misses it and a restart loses it.
+# "save" copies it to the disk; "restore" copies it back, and is safe to repeat.
 saved=/.sandport-tmp
 case $1 in
   save)

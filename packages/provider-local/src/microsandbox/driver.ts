@@ -1,22 +1,23 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { SandboxError } from "@sandport/core";
-import type { Driver, DriverContext, SandboxSpec } from "@sandport/core/driver";
+import { type Driver, type DriverContext, type OpenShell, type SandboxSpec, shellChannel } from "@sandport/core/driver";
 import { unsupported } from "@sandport/core/internal";
 import * as z from "zod/mini";
-import carryTmp from "../generated/microsandbox-carry-tmp.ts";
 import { DEFAULT_IMAGE, inImageWorkdir, parseReference } from "../images/image.ts";
-import { labelledRecord, labels, labelsFor } from "../images/labels.ts";
+import { activityFileOf, labelledRecord, labels, labelsFor } from "../images/labels.ts";
 import { onLoopback } from "../loopback.ts";
 import { parseJson } from "../parse-json.ts";
-import { type OpenShell, shellChannel } from "../shells/shell-channel.ts";
+import { newSnapshotId, snapshotIdIn } from "../snapshot-ids.ts";
+import { afterStart, beforeStop } from "./boot.ts";
 import { configure } from "./configure.ts";
 import { translate, unless } from "./errors.ts";
-import { openShell, runAsRoot } from "./exec-stream.ts";
+import { openShell } from "./exec-stream.ts";
+import { noteActivity } from "./idleness.ts";
 import { HOST_PORTS_LABEL, ID_LABEL, idFor, Machines, machineName } from "./machines.ts";
 import { pullIfMissing } from "./pull.ts";
 import { type Connection, loadSdk } from "./sdk.ts";
+import { keepPrivate, placeOf, resolveStore } from "./store.ts";
 
 export interface MicrosandboxSettings {
   /** For a create that names none. */
@@ -25,13 +26,25 @@ export interface MicrosandboxSettings {
 }
 
 export function microsandboxDriver(settings: MicrosandboxSettings, context: DriverContext): Driver {
-  const machines = new Machines(async () => loadSdk(settings.moduleUrl()));
+  const store = resolveStore();
+  const machines = new Machines(async () => loadSdk(settings.moduleUrl()), store);
   const imageOf = (spec: SandboxSpec): string => spec.image ?? settings.image ?? DEFAULT_IMAGE;
-  const connect = async (id: string): Promise<Connection> => (await machines.require(id)).handle.connect();
 
   return {
     name: "local:microsandbox",
-    capabilities: ["image", "resources", "egress", "egressDomains", "ports", "mounts", "snapshots", "list"],
+    capabilities: [
+      "image",
+      "resources",
+      "egress",
+      "egressDomains",
+      "secrets",
+      "ports",
+      "mounts",
+      "snapshots",
+      "list",
+      "extend",
+      "labels",
+    ],
     traits: {
       isolation: "microvm",
       atomicNames: true,
@@ -40,6 +53,10 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
       snapshotRestartsWorkload: true,
       maxTtlMs: 30 * 24 * 60 * 60 * 1000,
     },
+    defaultImage: settings.image,
+    portsReach: "outward",
+    privateVarTmp: true,
+    place: () => machines.use(() => placeOf(store)),
 
     check(spec) {
       // The package would take a path for a folder of the host's, and run in it with no overlay.
@@ -66,23 +83,34 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
           [HOST_PORTS_LABEL]: JSON.stringify(hostPorts),
         };
         const plan = { name: machineName(id), root: snapshot ? { snapshot } : { image }, labels: stored, hostPorts };
+        await keepPrivate(store, "sandboxes");
+        if (spec.secrets) await keepPrivate(store, "db");
         const connection = await configure(sdk, spec, plan).create().catch(bootFailed);
         await connection.detach();
         return labelledRecord(id, "running", stored);
       }),
 
-    boot: (id) => machines.use(async () => runAsRoot(await connect(id), carryTmp, "restore")),
+    boot: (id) => machines.use(async () => afterStart(await (await machines.require(id)).handle.connect())),
     get: async (id) => (await machines.get(id))?.record,
     find: () => machines.list(),
     delete: (id) => machines.remove(id),
 
+    extend: (id, request) =>
+      machines.use(async () => {
+        const machine = await machines.require(id);
+        const [expiresAt] = await Promise.all([machines.extend(machine, request), noteActivity(machine)]);
+        return expiresAt;
+      }),
+
     channel(id) {
       // The shells share one connection, which is replaced once a shell fails to open on it.
-      let connection: Promise<Connection> | undefined;
+      let connection: Promise<[Connection, activityFile: string]> | undefined;
       const open: OpenShell = async () => {
         try {
-          connection ??= connect(id);
-          return await openShell(await connection);
+          connection ??= machines
+            .require(id)
+            .then(async ({ handle, labels }) => [await handle.connect(), activityFileOf(labels)]);
+          return await openShell(...(await connection));
         } catch (cause) {
           connection = undefined;
           const error = translate(cause);
@@ -90,7 +118,7 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
         }
       };
       // Nothing reads from an idle shell, so its end goes unnoticed.
-      return shellChannel(open, { gated: true });
+      return shellChannel(open, { sandboxId: id, gated: true });
     },
 
     entrypoint: (id) =>
@@ -107,19 +135,30 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
 
     snapshot: (id) =>
       machines.use(async () => {
-        const snapshotId = randomBytes(16).toString("hex");
-        const { handle } = await machines.require(id);
-        await runAsRoot(await handle.connect(), carryTmp, "save");
+        const snapshotId = newSnapshotId(context.scope);
+        const machine = await machines.require(id);
+        const { handle } = machine;
+        await noteActivity(machine);
+        await keepPrivate(store, "snapshots");
+        await beforeStop(await handle.connect());
         await handle.stop();
         try {
           await handle.snapshot(snapshotName(snapshotId));
         } finally {
           const restarted = await handle.startDetached();
-          await runAsRoot(restarted, carryTmp, "restore");
+          await afterStart(restarted);
           await restarted.detach();
         }
         return snapshotId;
       }),
+
+    listSnapshots: () =>
+      machines.use(async (sdk) =>
+        (await sdk.Snapshot.list()).flatMap(({ name, createdAt }) => {
+          const id = snapshotIdIn(name ?? "", snapshotName(""), context.scope);
+          return id ? { id, createdAt } : [];
+        }),
+      ),
 
     deleteSnapshot: (snapshotId) =>
       machines.use((sdk) => sdk.Snapshot.remove(snapshotName(snapshotId), { force: true })).catch(unless("NOT_FOUND")),
@@ -146,7 +185,7 @@ async function freePorts(guestPorts: readonly number[]): Promise<Record<string, 
 function bootFailed(cause: unknown): never {
   const error = translate(cause);
   if (error.effect === "none") throw error;
-  const remedy = "It needs Linux with KVM, or Apple Silicon: run `npx msb doctor`.";
+  const remedy = "If none starts on this host, `npx msb doctor` says why.";
   throw new SandboxError(error.code, `The microVM did not start. ${error.message}. ${remedy}`, {
     effect: "applied",
     cause,

@@ -1,8 +1,7 @@
 import { Duplex } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { SandboxError } from "@sandport/core";
+import type { ShellStream } from "@sandport/core/driver";
 import enter from "../generated/image-enter.ts";
-import type { ShellStream } from "../shells/shell-channel.ts";
 import type { Connection, Exec } from "./sdk.ts";
 
 type Stdin = NonNullable<Awaited<ReturnType<Exec["takeStdin"]>>>;
@@ -10,24 +9,13 @@ type Stdin = NonNullable<Awaited<ReturnType<Exec["takeStdin"]>>>;
 /** The package's protocol has a largest message. */
 const WRITE_BYTES = 256 * 1024;
 
-export async function openShell(connection: Connection): Promise<ShellStream> {
-  const exec = await connection.execStreamWith("/bin/sh", (options) => options.args(["-c", enter]).stdinPipe());
+export async function openShell(connection: Connection, activityFile: string): Promise<ShellStream> {
+  const exec = await connection.execStreamWith("/bin/sh", (options) =>
+    options.args(["-c", enter, "sh", "", activityFile]).stdinPipe(),
+  );
   const stdin = await exec.takeStdin();
   if (!stdin) throw new Error("microsandbox gave the shell no standard input.");
   return new ExecStream(exec, stdin);
-}
-
-export async function runAsRoot(connection: Connection, script: string, ...args: string[]): Promise<void> {
-  const exec = await connection.execStreamWith("/bin/sh", (options) =>
-    options.args(["-c", script, "sh", ...args]).user("0"),
-  );
-  let complaint = "";
-  for (let event = await exec.recv(); event; event = await exec.recv()) {
-    if (event.kind === "stderr") complaint = (complaint + Buffer.from(event.data)).slice(-500);
-    if (event.kind === "exited" && event.code === 0) return;
-  }
-  const message = `The sandbox could not carry /tmp across a snapshot: ${complaint.trim()}`;
-  throw new SandboxError("GUEST_REFUSED", message, { effect: "none" });
 }
 
 /** A native read cannot be unreferenced, so this has one pending only between `ref` and `unref`. */

@@ -1,9 +1,13 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { SandboxState } from "@sandport/core";
-import type { SandboxRecord, SandboxSpec } from "@sandport/core/driver";
+import type { ExtendRequest, SandboxRecord, SandboxSpec } from "@sandport/core/driver";
 import { goneError } from "@sandport/core/internal";
 import type { SandboxStatus } from "microsandbox";
 import * as z from "zod/mini";
-import { isOverdue, type Labels, labelledRecord, labelMap, labels } from "../images/labels.ts";
+import { extendedTo, isOverdue, type Labels, labelledRecord, labelMap, labels, termOf } from "../images/labels.ts";
+import { addDeadline, latestDeadline } from "../lifetime/deadline-folder.ts";
+import { moveDeadline } from "../lifetime/extension.ts";
 import { parseJson } from "../parse-json.ts";
 import { translate, unless } from "./errors.ts";
 import type { Handle, Sdk } from "./sdk.ts";
@@ -40,12 +44,14 @@ export function machineName(id: string): string {
   return `sandport-${id.split("-")[0]}`;
 }
 
-/** The microVMs that sandport made. The package only stops one whose time is up, so whoever meets it removes it. */
+/** The microVMs that sandport made. Whoever meets one whose time is up removes it. */
 export class Machines {
   readonly #load: () => Promise<Sdk>;
+  readonly #store: string;
 
-  constructor(load: () => Promise<Sdk>) {
+  constructor(load: () => Promise<Sdk>, store: string) {
     this.#load = load;
+    this.#store = store;
   }
 
   async use<T>(work: (sdk: Sdk) => Promise<T>): Promise<T> {
@@ -59,7 +65,7 @@ export class Machines {
   async get(id: string): Promise<Machine | undefined> {
     const handle = await this.use((sdk) => sdk.Sandbox.get(machineName(id))).catch(unless("SANDBOX_GONE"));
     const machine = handle && describe(handle);
-    return machine?.record.id === id ? unlessOverdue(machine) : undefined;
+    return machine?.record.id === id ? this.#unlessOverdue(machine) : undefined;
   }
 
   async require(id: string): Promise<Machine> {
@@ -81,13 +87,42 @@ export class Machines {
       handles.push(...page.sandboxes);
       cursor = page.nextCursor;
     } while (cursor);
-    const machines = await Promise.all(handles.flatMap((handle) => describe(handle) ?? []).map(unlessOverdue));
+    const machines = await Promise.all(
+      handles.flatMap((handle) => describe(handle) ?? []).map((machine) => this.#unlessOverdue(machine)),
+    );
     return machines.flatMap((machine) => machine?.record ?? []);
   }
 
   async remove(id: string): Promise<void> {
     const machine = await this.get(id);
-    if (machine) await destroy(machine);
+    await this.#destroy(id, machine?.handle);
+  }
+
+  async extend({ record, labels: stored, handle }: Machine, request: ExtendRequest): Promise<Date> {
+    const folder = this.#deadlinesOf(record.id);
+    const expiresAt = await moveDeadline(termOf(record, stored), request, (deadline) => {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      addDeadline(folder, deadline);
+    });
+    if (expiresAt) return expiresAt;
+    await this.#destroy(record.id, handle);
+    throw goneError(record.id);
+  }
+
+  /** In the package's store, so that every client that sees the machine sees them. */
+  #deadlinesOf(id: string): string {
+    return join(this.#store, "sandport-deadlines", encodeURIComponent(id).replaceAll(".", "%2E"));
+  }
+
+  async #unlessOverdue(machine: Machine): Promise<Machine | undefined> {
+    const askedAt = Date.now();
+    const record = extendedTo(machine.record, latestDeadline(this.#deadlinesOf(machine.record.id), 0));
+    return isOverdue(record, askedAt) ? this.#destroy(record.id, machine.handle) : { ...machine, record };
+  }
+
+  async #destroy(id: string, handle: Handle | undefined): Promise<undefined> {
+    await handle?.destroy({ force: true }).catch(unless("SANDBOX_GONE"));
+    rmSync(this.#deadlinesOf(id), { recursive: true, force: true });
   }
 }
 
@@ -98,12 +133,4 @@ function describe(handle: Handle): Machine | undefined {
   const restarting = handle.status === "stopped" && Date.now() - (handle.updatedAt?.getTime() ?? 0) < RESTART_MS;
   const state = restarting ? "starting" : (states[handle.status] ?? "unknown");
   return { handle, labels: stored, record: labelledRecord(id, state, stored) };
-}
-
-async function unlessOverdue(machine: Machine): Promise<Machine | undefined> {
-  return isOverdue(machine.record) ? destroy(machine) : machine;
-}
-
-async function destroy({ handle }: Machine): Promise<undefined> {
-  await handle.destroy({ force: true }).catch(unless("SANDBOX_GONE"));
 }

@@ -35,6 +35,7 @@ export interface Sdk extends Pick<typeof msb, "defaultBackendInfo" | "Rule" | "D
   readonly Image: { inspect(reference: string): Promise<Pick<msb.ImageDetail, "config">> };
   readonly Snapshot: Pick<typeof msb.Snapshot, "remove"> & {
     open(name: string): Promise<Pick<msb.Snapshot, "imageRef">>;
+    list(): Promise<Pick<msb.SnapshotHandle, "name" | "createdAt">[]>;
   };
 }
 

@@ -5,16 +5,17 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { SandboxSpec } from "@sandport/core/driver";
 import { afterAll, describe, expect, it, vi } from "vitest";
+import { describeUnless } from "../../../../tests/support/requirements.ts";
+import { bundleCaller, openFolder, startCaller } from "../../test/namespaces/caller.ts";
+import { processesOf } from "../../test/namespaces/host.ts";
+import { missingFor } from "../../test/namespaces/variants.ts";
 import { namespacesDriver } from "./driver.ts";
-import { Keeper } from "./keeper.ts";
-import { bundleCaller, openFolder, startCaller } from "./testing/caller.ts";
-import { describeUnless, processesOf } from "./testing/host.ts";
-import { missingFor } from "./testing/variants.ts";
+import { Supervisor } from "./supervisor.ts";
 
 const signal = () => AbortSignal.timeout(60_000);
 const eventually = (check: () => unknown) => vi.waitFor(check, 60_000);
 
-describe.each(["bubblewrap", "unshare"] as const)("%s", (launcher) => {
+describe.each(["bubblewrap", "perl", "unshare"] as const)("%s", (launcher) => {
   describeUnless(missingFor({ launcher }), "the driver", () => {
     const scratch = openFolder();
     const home = join(scratch, "home");
@@ -64,10 +65,10 @@ describe.each(["bubblewrap", "unshare"] as const)("%s", (launcher) => {
       expect((await create({ nameKey: "raced" })).id).not.toBe(winner.id);
     });
 
-    it.concurrent("dies with its keeper, and the next to look removes its files and its name", async () => {
+    it.concurrent("dies with its supervisor, and the next to look removes its files and its name", async () => {
       const { id } = await create({ nameKey: "orphaned", ports: [80] });
-      const keeper = processesOf(id).find(({ parent }) => parent === process.pid);
-      process.kill(keeper?.pid ?? Number.NaN, "SIGKILL");
+      const supervisor = processesOf(id).find(({ parent }) => parent === process.pid);
+      process.kill(supervisor?.pid ?? Number.NaN, "SIGKILL");
       await eventually(() => expect(processesOf(id)).toEqual([]));
       await create({ nameKey: "orphaned" });
       expect(traces(id)).toEqual([]);
@@ -76,10 +77,10 @@ describe.each(["bubblewrap", "unshare"] as const)("%s", (launcher) => {
 
     it.concurrent("leaves nothing when its creator goes before the start", async () => {
       const folder = join(scratch, "abandoned");
-      const keeper = new Keeper({ folder, nameClaim: undefined, withGateway: false, launch: ["false"] });
-      await keeper.held(signal());
+      const supervisor = new Supervisor({ folder, nameClaim: undefined, withGateway: false, launch: ["false"] });
+      await supervisor.held(signal());
       expect(fs.existsSync(folder)).toBe(true);
-      keeper.letGo();
+      supervisor.letGo();
       await eventually(() => expect(fs.existsSync(folder)).toBe(false));
     });
 
@@ -93,6 +94,33 @@ describe.each(["bubblewrap", "unshare"] as const)("%s", (launcher) => {
         expect(await sh((await create({ snapshotId: outcome })).id, "ls many | wc -l")).toBe("2000");
       }
       expect(traces(id)).toEqual([]);
+    });
+
+    it.concurrent("tells a sandbox of another home from one that is gone", async () => {
+      const { id } = await create();
+      const elsewhere = namespacesDriver({ home: join(scratch, "elsewhere") });
+      await expect(elsewhere.delete(id, signal())).rejects.toMatchObject({ code: "PROVIDER_MISMATCH", effect: "none" });
+      await expect(elsewhere.get(id, signal())).rejects.toMatchObject({ code: "PROVIDER_MISMATCH" });
+      expect(await elsewhere.place(signal())).not.toBe(await driver.place(signal()));
+
+      fs.symlinkSync(home, join(scratch, "alias"));
+      const alias = namespacesDriver({ home: join(scratch, "alias") });
+      expect(await alias.place(signal())).toBe(await driver.place(signal()));
+      await alias.delete(id, signal());
+      expect([await alias.get(id, signal()), await driver.get(id, signal())]).toEqual([undefined, undefined]);
+    });
+
+    it.concurrent("loses no request while its shells are being killed", async () => {
+      const { id } = await create();
+      const killer =
+        "setsid sh -c 'while [ ! -e stop ]; do kill -9 -1; sleep 0.001; done' >/dev/null 2>&1 </dev/null &";
+      await sh(id, killer).catch(() => {});
+      // A request that is lost with its reader would hang, and not fail.
+      for (let call = 0; call < 30; call++) {
+        await sh(id, ":").catch((error) => expect(error.message).toMatch(/ended before it had answered/));
+      }
+      fs.writeFileSync(join(folderOf(id), "files/workspace/stop"), "");
+      await eventually(async () => expect(await sh(id, "echo up")).toBe("up"));
     });
 
     it.concurrent("leaves alone a record that a later release wrote", async () => {
@@ -153,9 +181,12 @@ describe.each(["bubblewrap", "unshare"] as const)("%s", (launcher) => {
 
       it("says why and what to do where namespaces are refused", async () => {
         const caller = inNamespace("echo 0 >/proc/sys/user/max_user_namespaces", "b");
-        const [probe, error] = await Promise.all([caller.probe(), caller.create({}).catch((failure) => failure)]);
+        const [availability, error] = await Promise.all([
+          caller.availability(),
+          caller.create({}).catch((failure) => failure),
+        ]);
         await caller.close();
-        expect(probe).toMatchObject({ ok: false, remedy: expect.stringContaining("user.max_user_namespaces") });
+        expect(availability).toMatchObject({ ok: false, remedy: expect.stringContaining("user.max_user_namespaces") });
         expect(error).toMatchObject({ code: "PROVIDER_UNAVAILABLE", message: expect.stringContaining("sysctl") });
         expect(fs.readdirSync(join(scratch, "b/namespaces/sandboxes"))).toEqual([]);
       });

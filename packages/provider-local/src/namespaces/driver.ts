@@ -1,36 +1,54 @@
 import { SandboxError } from "@sandport/core";
-import type { Driver } from "@sandport/core/driver";
+import { type Channel, type Driver, type OpenShell, shellChannel } from "@sandport/core/driver";
 import { abortedError, goneError, messageOf, parseInput, schemas } from "@sandport/core/internal";
 import { onLoopback } from "../loopback.ts";
-import { shellChannel } from "../shells/shell-channel.ts";
-import { createSandbox, type Host } from "./create-sandbox.ts";
-import { openShell } from "./door.ts";
+import { whyNoLimits } from "./cgroups/delegation.ts";
+import { createSandbox } from "./create-sandbox.ts";
+import type { Host } from "./host.ts";
 import { chooseLauncher } from "./launch/choose-launcher.ts";
 import type { Launcher, LauncherName } from "./launch/launcher.ts";
 import { WORKDIR } from "./layout/layout.ts";
-import { deleteSnapshot, takeSnapshot } from "./snapshots.ts";
+import { extendSandbox, whileActive } from "./lifetime.ts";
+import { awaitRelay } from "./network/await-relay.ts";
+import { openShell } from "./open-shell.ts";
+import { deleteSnapshot, listSnapshots, takeSnapshot } from "./snapshots.ts";
+import { requireSameHome } from "./state/ids.ts";
 import { errnoOf } from "./state/pipes.ts";
 import { readHostPorts } from "./state/records.ts";
-import { endSandbox, findSandboxes, lookUp } from "./state/sandboxes.ts";
+import { endSandbox, findSandboxes, hasSupervisor, lookUp } from "./state/sandboxes.ts";
 import { StateFolder } from "./state/state-folder.ts";
 
 export interface NamespacesOptions {
   /** Absolute. */
   readonly home: string;
-  /** For tests. Default: bubblewrap where it is installed. */
+  /** For tests. Default: the best that the host has. */
   readonly launcher?: LauncherName | undefined;
   /** For tests: links to put first on the sandbox's PATH, such as another `sh`. */
   readonly programs?: Readonly<Record<string, string>> | undefined;
 }
 
-const capabilities = ["egress", "ports", "mounts", "snapshots", "list"] as const;
+const capabilities = [
+  "egress",
+  "egressDomains",
+  "secrets",
+  "ports",
+  "mounts",
+  "snapshots",
+  "list",
+  "extend",
+  "labels",
+] as const;
 const YEAR_MS = 365 * 24 * 60 * 60 * 1000;
 
-/** Sandboxes made of Linux namespaces. There is no daemon: all state is in `home`, and each sandbox has a keeper. */
-export function namespacesDriver(options: NamespacesOptions): Driver<(typeof capabilities)[number]> {
+/** Sandboxes made of Linux namespaces. There is no daemon: all state is in `home`, and each sandbox has a supervisor. */
+export function namespacesDriver(
+  options: NamespacesOptions,
+  scope = "",
+): Driver<(typeof capabilities)[number] | "resources"> {
   const state = new StateFolder(options.home);
   let launcher: Promise<Launcher> | undefined;
-  let swept = false;
+  let leftoversRemoved = false;
+  const noLimits = whyNoLimits();
 
   async function host(): Promise<Host> {
     launcher ??= chooseLauncher(options.launcher).catch((error: unknown) => {
@@ -40,8 +58,13 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
     return { launcher: await launcher, state: state.make(), programs: options.programs ?? {} };
   }
 
+  function ours(id: string): string {
+    requireSameHome(state, safe(id));
+    return id;
+  }
+
   async function requireSandbox(id: string, signal: AbortSignal) {
-    const record = await lookUp(state, safe(id), signal);
+    const record = await lookUp(state, ours(id), signal);
     if (!record) throw goneError(id);
     return record;
   }
@@ -56,9 +79,37 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
     }
   }
 
+  async function beforeStart(id: string, signal: AbortSignal): Promise<void> {
+    const folder = state.path("sandboxes", safe(id));
+    // A held shell can outlast its sandbox for a moment, and a command sent to it would end unknown.
+    if (!hasSupervisor(folder)) throw goneError(ours(id));
+    await awaitRelay(folder, signal);
+  }
+
+  function channel(id: string): Channel {
+    const open: OpenShell = (signal) =>
+      onHost(signal, async () => {
+        const shell = await openShell(state.path("sandboxes", ours(id)));
+        if (!shell) throw goneError(id);
+        return shell;
+      });
+    const shells = shellChannel(open, { sandboxId: id, workdir: WORKDIR, lastingStreams: true });
+    return {
+      ...shells,
+      async run(request, signal) {
+        if (request.operation === "start") await onHost(signal, () => beforeStart(id, signal));
+        return shells.run(request, signal);
+      },
+    };
+  }
+
   return {
     name: "local:namespaces",
-    capabilities,
+    // The relay connects from inside.
+    portsReach: "any",
+    privateVarTmp: true,
+    capabilities: noLimits ? capabilities : [...capabilities, "resources"],
+    whyLacking: { resources: noLimits },
     traits: {
       isolation: "namespaces",
       atomicNames: true,
@@ -68,29 +119,21 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
       maxTtlMs: YEAR_MS,
     },
 
+    place: (signal) => onHost(signal, async () => `home ${state.realHome()}`),
     create: (spec, signal) =>
       onHost(signal, async () => {
         const ready = await host();
         // Looking at the sandboxes removes those that a reboot left. Trouble with one of them is not this create's.
-        if (!swept) await findSandboxes(state, {}, signal).catch(() => {});
-        swept = true;
+        if (!leftoversRemoved) await findSandboxes(state, {}, signal).catch(() => {});
+        leftoversRemoved = true;
         if (spec.snapshotId) safe(spec.snapshotId);
         return createSandbox(ready, spec, signal);
       }),
-    get: (id, signal) => onHost(signal, () => lookUp(state, safe(id), signal)),
+    get: (id, signal) => onHost(signal, () => lookUp(state, ours(id), signal)),
     find: (query, signal) => onHost(signal, () => findSandboxes(state, query, signal)),
-    delete: (id, signal) => onHost(signal, () => endSandbox(state, safe(id), signal)),
+    delete: (id, signal) => onHost(signal, () => endSandbox(state, ours(id), signal)),
 
-    channel: (id) =>
-      shellChannel(
-        (signal) =>
-          onHost(signal, async () => {
-            const shell = await openShell(state.path("sandboxes", safe(id)));
-            if (!shell) throw goneError(id);
-            return shell;
-          }),
-        { workdir: WORKDIR },
-      ),
+    channel,
 
     port: (id, guestPort, signal) =>
       onHost(signal, async () => {
@@ -105,14 +148,22 @@ export function namespacesDriver(options: NamespacesOptions): Driver<(typeof cap
       onHost(signal, async () => {
         await requireSandbox(id, signal);
         const ready = await host();
-        return takeSnapshot(ready, ready.state.path("sandboxes", id), signal).catch(async (error: unknown) => {
+        const folder = ready.state.path("sandboxes", id);
+        return whileActive(folder, () => takeSnapshot(ready, folder, scope, signal)).catch(async (error: unknown) => {
           if (await lookUp(state, id, signal)) throw error;
-          // The copy may have written into the folder after the keeper had removed it.
+          // The copy may have written into the folder after the supervisor had removed it.
           await endSandbox(state, id, signal);
           throw goneError(id);
         });
       }),
     deleteSnapshot: (snapshotId, signal) => onHost(signal, () => deleteSnapshot(state, safe(snapshotId))),
+    listSnapshots: (signal) => onHost(signal, async () => listSnapshots(state, scope)),
+
+    extend: (id, request, signal) =>
+      onHost(signal, async () => {
+        await requireSandbox(id, signal);
+        return extendSandbox(state, id, request, signal);
+      }),
   };
 }
 

@@ -5,9 +5,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
-import { bundleCaller, type Caller, openFolder, startCaller } from "./testing/caller.ts";
-import { describeUnless, processesOf } from "./testing/host.ts";
-import { missingFor } from "./testing/variants.ts";
+import { describeUnless } from "../../../../tests/support/requirements.ts";
+import { bundleCaller, type Caller, openFolder, startCaller } from "../../test/namespaces/caller.ts";
+import { processesOf } from "../../test/namespaces/host.ts";
+import { missingFor } from "../../test/namespaces/variants.ts";
 
 const isRoot = process.getuid?.() === 0;
 const ORDINARY = { uid: 54321, gid: 54321 };
@@ -30,6 +31,8 @@ afterAll(() => fs.rmSync(shared, { recursive: true, force: true }));
 describe.each([
   ["bubblewrap", "root"],
   ["bubblewrap", "an ordinary user"],
+  ["perl", "root"],
+  ["perl", "an ordinary user"],
   ["unshare", "root"],
   ["unshare", "an ordinary user"],
 ] as const)("%s", (launcher, user) => {
@@ -62,15 +65,17 @@ describe.each([
     });
     afterAll(() => caller.close());
 
-    it("passes the probe", async () => {
-      expect(await caller.probe()).toEqual({ ok: true, launcher });
+    it("is found to be available", async () => {
+      expect(await caller.availability()).toEqual({ ok: true, launcher });
     });
 
     it("has the caller's Node and npm, and nothing else of the home folder", async () => {
       expect(await sh("node -p process.version+process.execPath")).toBe(`${process.version}/opt/node/bin/node`);
       expect(await sh("npm --version")).toMatch(/^\d+\.\d+/);
       expect(await sh("ls -A /home /opt/node")).toBe("/home:\nsandbox\n\n/opt/node:\nbin\nlib");
-      expect(await sh(`ls -d /root '${userHome}' /etc/shadow /etc/ssh /sys /var/lib 2>/dev/null`)).toBe("");
+      expect(
+        await sh(`ls -d /root '${userHome}' /etc/shadow /etc/ssh /sys/class /sys/firmware /var/lib 2>/dev/null`),
+      ).toBe("");
     });
 
     it("can write only to its own folders", async () => {
@@ -82,10 +87,17 @@ describe.each([
 
     it("can change none of the kernel's settings or the host's devices", async () => {
       expect(await sh("find /proc/sys/kernel /proc/sysrq-trigger /proc/irq -type f -writable 2>/dev/null")).toBe("");
-      // The mode that it has already.
+      // The modes that they have already.
+      expect(await sh("chmod 444 /proc/meminfo /proc/version 2>&1 | wc -l")).toBe("2");
       expect(await sh("chmod 666 /dev/null /proc/1/fd/0 2>&1 | wc -l; echo >/dev/null && echo usable")).toBe(
         "2\nusable",
       );
+    });
+
+    it("lets a process rename itself, and has a hostname that resolves", async () => {
+      expect(await sh("printf renamed >/proc/self/comm; cat /proc/$$/comm; :")).toBe("renamed");
+      expect(await sh("node -e 'dns.lookup(os.hostname(), (_, address) => console.log(address))'")).toBe("127.0.0.1");
+      expect(await sh("echo in | cat /dev/stdin >/dev/stdout; echo err >/dev/stderr")).toBe("in\nerr");
     });
 
     it("has no capability and no way to gain one", async () => {
@@ -98,7 +110,7 @@ describe.each([
     it("sees no process, variable or open file of the host", async () => {
       const seen = await sh("cat /proc/[0-9]*/cmdline /proc/[0-9]*/environ; ls -l /proc/[0-9]*/fd");
       expect(seen).toContain("HOME=/home/sandbox");
-      expect(seen).not.toMatch(/HOST_SECRET|caller\.cjs|sandport-keeper|user\/secret/);
+      expect(seen).not.toMatch(/HOST_SECRET|caller\.cjs|sandport-supervisor|user\/secret/);
     });
 
     it("has a loopback of its own, and no other network", async () => {

@@ -1,10 +1,10 @@
 import { SandboxError } from "@sandport/core";
 import type { Driver, DriverContext, SandboxRecord, SandboxSpec } from "@sandport/core/driver";
 import { messageOf, throwIfAborted } from "@sandport/core/internal";
+import { orphansAmong, reap } from "./orphans.ts";
 import { currentOwner } from "./owner.ts";
 import { backendOf, type Placement } from "./placement.ts";
 import { confirmRecord, readRecords, removeRecord, writeRecord } from "./records.ts";
-import { orphansAmong, reap } from "./sweep.ts";
 import { watchdogFor } from "./watchdog.ts";
 
 export interface OwnershipSettings {
@@ -13,14 +13,14 @@ export interface OwnershipSettings {
 }
 
 /** This process's records by sandbox id, whichever provider object ends the sandbox. */
-const held = new Map<string, { path: string; expiresAt: number }>();
+const held = new Map<string, { path: string; expiresAt: number; driver: Driver }>();
 
-/** Adds `endWithProcess` to a local driver, and a sweep for dead owners' sandboxes before its first use. */
+/** Adds `endWithProcess` to a local driver, and ends dead owners' sandboxes before its first use. */
 export function withOwnership(driver: Driver, settings: OwnershipSettings, context: DriverContext): Driver {
   const { home } = settings;
-  let swept: Promise<void> | undefined;
+  let orphansEnded: Promise<void> | undefined;
 
-  async function sweep(): Promise<void> {
+  async function endOrphans(): Promise<void> {
     const files = await readRecords(home);
     if (files.length === 0) return;
     const placement = await settings.placement();
@@ -28,12 +28,12 @@ export function withOwnership(driver: Driver, settings: OwnershipSettings, conte
     await Promise.all(orphans.map((file) => reap(driver, file, AbortSignal.timeout(context.budgets().requestMs))));
   }
 
-  function sweepOnce(): Promise<void> {
-    swept ??= sweep().catch((error) => {
+  function endOrphansOnce(): Promise<void> {
+    orphansEnded ??= endOrphans().catch((error) => {
       const message = `Sandboxes whose owner has died could not be ended: ${messageOf(error)}`;
       context.emit({ type: "warning", operation: "sweep", message });
     });
-    return swept;
+    return orphansEnded;
   }
 
   async function recordOwner({ token }: SandboxSpec): Promise<string> {
@@ -47,13 +47,12 @@ export function withOwnership(driver: Driver, settings: OwnershipSettings, conte
   }
 
   async function createOwned(spec: SandboxSpec, signal: AbortSignal): Promise<SandboxRecord> {
-    for (const [id, { expiresAt }] of held) if (expiresAt < Date.now()) await release(id);
+    await releaseEnded(signal);
     const path = await recordOwner(spec);
     try {
       throwIfAborted(signal);
       const record = await driver.create(spec, signal);
-      // Far enough past its end that the backend has surely ended it.
-      held.set(record.id, { path: await confirmRecord(path), expiresAt: Date.now() + spec.ttlMs + 60_000 });
+      held.set(record.id, { path: await confirmRecord(path), expiresAt: Date.now() + spec.ttlMs, driver });
       return record;
     } catch (error) {
       // A name may be taken by this very create, if a relay sent it twice.
@@ -75,16 +74,26 @@ export function withOwnership(driver: Driver, settings: OwnershipSettings, conte
     capabilities: [...new Set([...driver.capabilities, "endWithProcess" as const])],
     async prepare(spec, signal) {
       const watching = spec.endWithProcess && settings.placement().then((placement) => watchdogFor(home, placement));
-      await Promise.all([driver.prepare?.(spec, signal), sweepOnce(), watching]);
+      await Promise.all([driver.prepare?.(spec, signal), endOrphansOnce(), watching]);
     },
     create: (spec, signal) => (spec.endWithProcess ? createOwned(spec, signal) : driver.create(spec, signal)),
-    get: (id, signal) => sweepOnce().then(() => driver.get(id, signal)),
-    find: (query, signal) => sweepOnce().then(() => driver.find(query, signal)),
+    get: (id, signal) => endOrphansOnce().then(() => driver.get(id, signal)),
+    find: (query, signal) => endOrphansOnce().then(() => driver.find(query, signal)),
     async delete(id, signal) {
       await driver.delete(id, signal);
       await release(id);
     },
   };
+}
+
+/** Any process may have extended a sandbox, so one that is past its time is looked up first. */
+async function releaseEnded(signal: AbortSignal): Promise<void> {
+  for (const [id, entry] of held) {
+    if (entry.expiresAt > Date.now()) continue;
+    const record = await entry.driver.get(id, signal).catch(() => entry);
+    if (record) entry.expiresAt = Number(record.expiresAt);
+    else await release(id);
+  }
 }
 
 async function release(id: string): Promise<void> {

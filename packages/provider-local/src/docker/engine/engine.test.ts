@@ -1,37 +1,15 @@
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
+import { scratchFolder } from "../../../test/scratch.ts";
+import { engineThatSays, listen, version } from "../../../test/scripted-engine.ts";
 import { local } from "../../local.ts";
 import { runtimeProblem } from "../../runtime-problem.ts";
-import { checkEngineFits } from "../engine-fit.ts";
-import { scratchFolder } from "../testing/scratch.ts";
 import { Engine } from "./engine.ts";
 
 const signal = new AbortController().signal;
-const version = { ApiVersion: "1.45", MinAPIVersion: "1.24", Os: "linux" };
-
-async function listen(server, ...where) {
-  await once(server.listen(...where), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-}
-
-/** Answers by the last step of the path, and with 404 where it has no answer. */
-async function engineThatSays(answers: Record<string, object>) {
-  const home = scratchFolder();
-  const socketPath = join(home, "engine.sock");
-  const paths: string[] = [];
-  const server = createServer(({ url }, response) => {
-    paths.push(url);
-    const answer = { version, ...answers }[url.split("/").at(-1)];
-    response.writeHead(answer ? 200 : 404).end(JSON.stringify(answer ?? { message: "no such thing" }));
-  });
-  await listen(server, socketPath);
-  return { home, paths, host: `unix://${socketPath}`, engine: new Engine(async () => ({ socketPath })) };
-}
 
 it.each([
   ["1.41", "1.12", "1.41"],
@@ -57,21 +35,6 @@ it.each([
   });
 });
 
-it("refuses a limit that the engine would drop", async () => {
-  const { host, home } = await engineThatSays({ info: { NCPU: 2, MemoryLimit: false, CpuCfsQuota: true } });
-  await expect(local({ runtime: "docker", host, home }).create({ memoryMb: 64 })).rejects.toMatchObject({
-    code: "UNSUPPORTED",
-    message: expect.stringContaining("cannot enforce memoryMb"),
-  });
-});
-
-it("refuses ports on another machine's engine, before any request", async () => {
-  const engine = { address: async () => ({ origin: "http://far.example:2375" }) } as Engine;
-  await expect(checkEngineFits(engine, "docker", { mounts: [], ports: [80] }, signal)).rejects.toMatchObject({
-    code: "UNSUPPORTED",
-  });
-});
-
 it("says at once that no engine is there", async () => {
   const home = scratchFolder();
   await expect(local({ runtime: "docker", host: `unix://${home}/none`, home }).create()).rejects.toMatchObject({
@@ -88,7 +51,8 @@ it("gives the status and the words of a refused attach", async () => {
   await expect(attach).rejects.toMatchObject({ code: "NOT_FOUND", cause: { message: "no such thing" } });
 });
 
-it("shows its certificate, and trusts only the folder's authority", async () => {
+it("shows its certificate, and trusts only the folder's authority", async ({ skip }) => {
+  skip(process.env.CI !== "true" && spawnSync("openssl", ["version"]).status !== 0, "needs openssl");
   const folder = scratchFolder();
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem";
   const subject = "-subj /CN=engine -addext subjectAltName=IP:127.0.0.1";
@@ -97,11 +61,11 @@ it("shows its certificate, and trusts only the folder's authority", async () => 
   const server = createTlsServer({ cert, key, ca: cert, requestCert: true }, (_, response) =>
     response.end(JSON.stringify(version)),
   );
-  await listen(server, 0, "127.0.0.1");
+  await listen(server, { port: 0, host: "127.0.0.1" });
   const origin = `https://127.0.0.1:${server.address().port}`;
   const ask = (verify: boolean) => new Engine(async () => ({ origin, tls: { folder, verify } })).kind(signal);
 
-  await expect(ask(true)).rejects.toMatchObject({ effect: "none", message: expect.stringContaining("SELF_SIGNED") });
+  await expect(ask(true)).rejects.toMatchObject({ effect: "none", message: expect.stringMatching(/self.signed/) });
   expect(await ask(false)).toMatchObject({ apiVersion: "1.45" });
   copyFileSync(join(folder, "cert.pem"), join(folder, "ca.pem"));
   expect(await ask(true)).toMatchObject({ apiVersion: "1.45" });

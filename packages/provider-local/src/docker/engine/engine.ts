@@ -1,18 +1,19 @@
 import type { Socket } from "node:net";
+import { stringify } from "node:querystring";
 import { abortedError, parseRetryAfter } from "@sandport/core/internal";
 import type { Dispatcher } from "undici";
 import * as z from "zod/mini";
 import { parseJson } from "../../parse-json.ts";
 import { describeAddress, type EngineAddress } from "./address.ts";
 import { openPool } from "./connection.ts";
-import { connectionLost, refused, unavailable, unreadable } from "./errors.ts";
+import { connectionLost, dockerStatus, refused, unavailable, unreadable } from "./errors.ts";
 
 export interface EngineRequest {
   /** For errors. */
   readonly operation: string;
   readonly method: "GET" | "POST" | "DELETE";
   readonly path: string;
-  readonly query?: Record<string, string>;
+  readonly query?: Record<string, string | readonly string[]>;
   readonly body?: unknown;
   readonly headers?: Record<string, string>;
   /** Statuses of 300 and above that the caller will look at itself. */
@@ -73,7 +74,7 @@ export class Engine {
         for (const line of lines) if (line.trim()) yield decode(request.operation, schema, line);
       }
     } catch (error) {
-      throw connectionLost(request.operation, error);
+      throw connectionLost(error);
     }
     if (rest.trim()) yield decode(request.operation, schema, rest);
   }
@@ -102,7 +103,7 @@ export class Engine {
           text += chunk;
         },
         onResponseEnd: () => reject(refused({ operation, status, words: wordsOf(text) })),
-        onResponseError: (_controller, error) => reject(connectionLost(operation, error)),
+        onResponseError: (_controller, error) => reject(connectionLost(error)),
       });
     }).finally(() => signal.removeEventListener("abort", abort));
   }
@@ -127,7 +128,7 @@ export class Engine {
   /** No one version suits both Docker 20.10 and Docker 29. */
   async #negotiate(signal: AbortSignal): Promise<EngineKind> {
     const request = { operation: "version", method: "GET", path: "/version" } as const;
-    const response = await this.#dispatch(request.operation, { method: "GET", path: request.path }, signal);
+    const response = await this.#dispatch({ method: "GET", path: request.path }, signal);
     const { ApiVersion, MinAPIVersion, Os } = (await this.#read(request, response)).json(
       z.object({ ApiVersion: apiMinor, MinAPIVersion: z.optional(apiMinor), Os: z.string() }),
     );
@@ -143,33 +144,30 @@ export class Engine {
     const { apiVersion } = await this.kind(signal);
     return {
       method,
-      path: `/v${apiVersion}${path}${query ? `?${new URLSearchParams(query)}` : ""}`,
+      path: `/v${apiVersion}${path}${query ? `?${stringify(query)}` : ""}`,
       headers: { ...(body !== undefined && { "content-type": "application/json" }), ...headers },
       body: body === undefined ? null : JSON.stringify(body),
     };
   }
 
   async #send(request: EngineRequest, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
-    return this.#dispatch(request.operation, await this.#options(request, signal), signal);
+    return this.#dispatch(await this.#options(request, signal), signal);
   }
 
-  async #dispatch(
-    operation: string,
-    options: Dispatcher.DispatchOptions,
-    signal: AbortSignal,
-  ): Promise<Dispatcher.ResponseData> {
+  async #dispatch(options: Dispatcher.DispatchOptions, signal: AbortSignal): Promise<Dispatcher.ResponseData> {
     const pool = await this.#open();
     try {
       return await pool.request({ ...options, signal });
     } catch (error) {
-      throw connectionLost(operation, error);
+      throw connectionLost(error);
     }
   }
 
   async #read({ operation, accept }: EngineRequest, response: Dispatcher.ResponseData): Promise<EngineReply> {
-    const { statusCode: status, headers, body } = response;
-    const text = await body.text().catch((error) => Promise.reject(connectionLost(operation, error)));
-    const words = status >= 300 ? wordsOf(text) : "";
+    const { statusCode, headers, body } = response;
+    const text = await body.text().catch((error) => Promise.reject(connectionLost(error)));
+    const words = statusCode >= 300 ? wordsOf(text) : "";
+    const status = dockerStatus(statusCode, words, { expects404: accept?.includes(404) ?? false });
     if (status >= 300 && !accept?.includes(status)) {
       throw refused({ operation, status, words, retryAfterMs: parseRetryAfter(headers["retry-after"]?.toString()) });
     }

@@ -1,5 +1,6 @@
 import { SandboxError } from "@sandport/core";
-import { messageOf } from "@sandport/core/internal";
+import { socketFailure } from "@sandport/core/driver";
+import { amend } from "@sandport/core/internal";
 
 export function unavailable(message: string, cause?: unknown): SandboxError {
   return new SandboxError("PROVIDER_UNAVAILABLE", message, { effect: "none", cause });
@@ -12,14 +13,13 @@ export function connectFailed(where: string, cause: NodeJS.ErrnoException, answe
     return new SandboxError("ACCESS_DENIED", message, { effect: "none", cause });
   }
   const remedy = "Start Docker, or check DOCKER_HOST and its TLS settings.";
-  const message = `The Docker engine at ${where} could not be reached (${cause.code ?? cause.message}). ${remedy}`;
-  return new SandboxError("PROVIDER_UNAVAILABLE", message, { effect: "none", retryable: answeredBefore, cause });
+  const failure = socketFailure(cause, { service: `the Docker engine at ${where}`, remedy, sent: false });
+  return answeredBefore ? failure : amend(failure, { retryable: false });
 }
 
-export function connectionLost(operation: string, cause: unknown): SandboxError {
-  if (SandboxError.is(cause)) return cause;
-  const message = `The connection to the Docker engine failed during ${operation}: ${messageOf(cause)}`;
-  return new SandboxError("PROVIDER_UNAVAILABLE", message, { effect: "unknown", retryable: true, cause });
+/** A failure to connect is a SandboxError by now, so any other came after the request had left. */
+export function connectionLost(cause: unknown): SandboxError {
+  return socketFailure(cause, { service: "the Docker engine", sent: true });
 }
 
 export function unreadable(operation: string): SandboxError {
@@ -43,6 +43,21 @@ const clientErrors = {
   409: "CONFLICT",
   429: "RATE_LIMITED",
 } as const;
+
+/** A rootless engine on cgroup v1 gives its containers no cgroup to freeze. */
+export function cannotPause(error: unknown): boolean {
+  return SandboxError.is(error) && /can ?not pause.*cgroup/i.test(error.message);
+}
+
+/** Podman answers 500 where Docker has a status that says more. */
+export function dockerStatus(status: number, words: string, { expects404 }: { expects404: boolean }): number {
+  if (status !== 500) return status;
+  if (words.includes("name is already in use")) return 409;
+  // It could not parse a create, and so has made nothing.
+  if (/^(fill out specgen|make cli opts)/.test(words)) return 400;
+  // A list also fails so when one container goes meanwhile, and is worth another try.
+  return expects404 && /(no such container|container has already been removed)$/.test(words) ? 404 : status;
+}
 
 export function refused({ operation, status, words, retryAfterMs }: Refusal): SandboxError {
   const message = `The Docker engine answered ${operation} with ${status}: ${words}`;

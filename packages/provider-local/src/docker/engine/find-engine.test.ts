@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { scratchFolder } from "../testing/scratch.ts";
+import { scratchFolder } from "../../../test/scratch.ts";
 import { findEngine, usualSockets } from "./find-engine.ts";
 
 const digest = (name: string) => createHash("sha256").update(name).digest("hex");

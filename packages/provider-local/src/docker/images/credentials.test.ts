@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { scratchFolder } from "../testing/scratch.ts";
+import { scratchFolder } from "../../../test/scratch.ts";
 import { registryCredentials } from "./credentials.ts";
 
 const helpers = {

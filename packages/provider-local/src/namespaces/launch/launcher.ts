@@ -21,7 +21,9 @@ export interface Launch {
 /** A program that can start a command in new namespaces. */
 export interface Launcher {
   readonly name: LauncherName;
+  /** Why it loads no seccomp filter, if it does not, in whole sentences. */
+  readonly unfiltered?: string | undefined;
   plan(confinement: Confinement): Launch;
 }
 
-export type LauncherName = "bubblewrap" | "unshare";
+export type LauncherName = "bubblewrap" | "perl" | "unshare";

@@ -1,8 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type Bind, isWithin } from "../layout/layout.ts";
-
-export const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
+import { DEVICES } from "./devices.ts";
 
 interface HostMount {
   readonly path: string;
@@ -34,10 +33,7 @@ export class MountTable {
 
   /** A device on a read-only mount still works, but a root caller's sandbox, as its owner, cannot change its mode. */
   bindDevices(): void {
-    for (const device of DEVICES) {
-      writeFileSync(join(this.#root, device), "");
-      this.add(device, device, "none", ["bind", "ro", "nosuid", ...this.#locked(device)]);
-    }
+    for (const device of DEVICES) this.add(device, device, "none", ["bind", "ro", "nosuid", ...this.#locked(device)]);
   }
 
   write(path: string): void {

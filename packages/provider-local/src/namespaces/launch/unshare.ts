@@ -1,21 +1,16 @@
-import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import enterScript from "../../generated/namespaces-enter.ts";
 import { type Layout, SANDBOX_UID } from "../layout/layout.ts";
+import { whyNoFilter } from "../seccomp/filter.ts";
+import { writeDevFolder } from "./devices.ts";
+import { kernelFiles } from "./kernel-files.ts";
 import type { Launcher } from "./launcher.ts";
 import { MountTable } from "./mount-table.ts";
-
-const DEVICE_LINKS = {
-  fd: "/proc/self/fd",
-  stdin: "/proc/self/fd/0",
-  stdout: "/proc/self/fd/1",
-  stderr: "/proc/self/fd/2",
-  ptmx: "pts/ptmx",
-};
 
 export function unshare(): Launcher {
   return {
     name: "unshare",
+    unfiltered: whyNoFilter() ?? "The launcher, util-linux's unshare, cannot load one. Install bubblewrap.",
     plan({ layout, scratch, env, command, ignoresModes }) {
       const kept = ignoresModes ? "-all,+dac_override" : "-all";
       const argv = [
@@ -33,8 +28,7 @@ export function unshare(): Launcher {
 
 function writeMounts(scratch: string, layout: Layout): void {
   const root = join(scratch, "root");
-  for (const name of ["pts", "shm"]) mkdirSync(join(root, "dev", name));
-  for (const [name, target] of Object.entries(DEVICE_LINKS)) symlinkSync(target, join(root, "dev", name));
+  writeDevFolder(root);
 
   const table = new MountTable(root);
   table.bind({ hostPath: root, path: "/", readOnly: true });
@@ -44,4 +38,10 @@ function writeMounts(scratch: string, layout: Layout): void {
   table.bindDevices();
   for (const bind of layout.binds) table.bind(bind);
   table.write(join(scratch, "fstab"));
+
+  // Mounted apart, once a limit has been set in /proc/sys.
+  const covers = new MountTable(root);
+  for (const path of kernelFiles())
+    covers.add(join(root, path), path, "none", ["bind", "ro", "nosuid", "nodev", "noexec"]);
+  covers.write(join(scratch, "fstab.proc"));
 }

@@ -4,8 +4,8 @@ export interface Layout {
   readonly binds: readonly Bind[];
   /** Symbolic links by path. */
   readonly links: Readonly<Record<string, string>>;
-  /** Read-only text files by path. */
-  readonly files: Readonly<Record<string, string>>;
+  /** Read-only files by path. */
+  readonly files: Readonly<Record<string, string | Uint8Array>>;
 }
 
 export interface Bind {
@@ -18,6 +18,8 @@ export const WORKDIR = "/workspace";
 export const HOME = "/home/sandbox";
 /** Read-only inside: the pipes and sockets through which the host is met. */
 export const RUN_FOLDER = "/run/sandport";
+/** The one file of the host's by which a sandbox with an idle timeout shows that it is in use. */
+export const ACTIVITY_PATH = "/run/sandport-activity";
 /** First on PATH. */
 export const PROGRAMS = "/opt/sandport/bin";
 /** The user and group inside, whoever the caller is. Tools that see uid 0 try what no sandbox may, such as chown. */

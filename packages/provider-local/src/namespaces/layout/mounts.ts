@@ -28,7 +28,12 @@ export function withMounts(base: Layout, mounts: readonly Bind[], home: string, 
 function checked(mount: Bind, base: Layout, home: string): Bind {
   const hostPath = realpathSync.native(mount.hostPath);
   const path = posix.resolve(WORKDIR, mount.path);
-  const needed = [...RESERVED, "/tmp", ...Object.keys(base.links).filter((link) => !link.startsWith("/etc/"))];
+  const needed = [
+    ...RESERVED,
+    "/tmp",
+    "/var/tmp",
+    ...Object.keys(base.links).filter((link) => !link.startsWith("/etc/")),
+  ];
   const hidden = needed.find((own) => isWithin(own, path)) ?? RESERVED.find((own) => isWithin(path, own));
   if (hidden) throw invalidInput(`mounts: ${path} would hide ${hidden}, which the sandbox needs. Choose another path.`);
   const exposesState =

@@ -17,7 +17,7 @@ export function writeRootFolder(root: string, layout: Layout): void {
   folder("/proc");
   folder("/dev");
   for (const [path, target] of Object.entries(layout.links)) symlinkSync(target, placed(path));
-  for (const [path, text] of Object.entries(layout.files)) writeFileSync(placed(path), text);
+  for (const [path, content] of Object.entries(layout.files)) writeFileSync(placed(path), content);
   layout.binds.forEach((bind, index) => {
     const outer = layout.binds.slice(0, index).findLast((other) => isWithin(bind.path, other.path));
     makeMountPoint(bind, outer ?? { hostPath: root, path: "/", readOnly: false });

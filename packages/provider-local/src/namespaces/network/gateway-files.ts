@@ -1,39 +1,43 @@
-import { writeFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { constants, openSync, writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { join } from "node:path";
-import type { SandboxSpec } from "@sandport/core/driver";
-import { PROXY_PORT } from "./addresses.ts";
+import { promisify } from "node:util";
+import type { GatewaySettings } from "../../gateway/settings.ts";
+import { egressVariables, SYSTEM_BUNDLES, trustVariables } from "../../gateway/variables.ts";
+import { helperEnv } from "../launch/host-programs.ts";
+import { RUN_FOLDER } from "../layout/layout.ts";
+import { AUTHORITY_FILES, SETTINGS_PIPE } from "./addresses.ts";
 
-const proxy = `http://127.0.0.1:${PROXY_PORT}`;
-const direct = "localhost,127.0.0.1,::1,0.0.0.0,sandbox";
-
-/** Programs disagree on the case of these names. */
-export const PROXY_ENV: Readonly<Record<string, string>> = {
-  HTTP_PROXY: proxy,
-  http_proxy: proxy,
-  HTTPS_PROXY: proxy,
-  https_proxy: proxy,
-  NO_PROXY: direct,
-  no_proxy: direct,
-  NODE_USE_ENV_PROXY: "1",
-};
-
-export interface GatewaySettings {
-  readonly ports: readonly number[];
-  readonly egress: boolean;
+export function gatewayVariables({ egress }: GatewaySettings): Record<string, string> {
+  if (!egress) return {};
+  const { secrets, hostAuthorityFiles } = egress;
+  const files = { all: `${RUN_FOLDER}/${AUTHORITY_FILES.all}`, extra: `${RUN_FOLDER}/${AUTHORITY_FILES.extra}` };
+  // The system's own authorities are inside already, where all but Node find them.
+  const trustsMore = secrets.length > 0 || hostAuthorityFiles.some((path) => !SYSTEM_BUNDLES.includes(path));
+  return {
+    ...egressVariables(egress, "sandbox"),
+    ...(hostAuthorityFiles.length > 0 && { NODE_EXTRA_CA_CERTS: files.extra }),
+    ...(trustsMore && trustVariables(files)),
+  };
 }
 
-export function needsGateway(spec: SandboxSpec): boolean {
-  return spec.ports.length > 0 || spec.egress === "allow";
-}
-
-/** Puts both programs where the keeper and the sandbox will look for them. */
-export async function writeGateway(folder: string, spec: SandboxSpec): Promise<void> {
+/** Puts both programs where the supervisor and the sandbox will look for them, and has `start` start them. */
+export async function withGateway(
+  folder: string,
+  settings: GatewaySettings,
+  start: () => Promise<void>,
+): Promise<void> {
+  const path = join(folder, SETTINGS_PIPE);
   const [gateway, relay] = await Promise.all([
     import("../../generated/namespaces-gateway.ts"),
     import("../../generated/namespaces-relay.ts"),
+    promisify(execFile)("mkfifo", ["-m", "600", path], { env: helperEnv(), cwd: "/" }),
   ]);
-  const settings: GatewaySettings = { ports: spec.ports, egress: spec.egress === "allow" };
-  writeFileSync(join(folder, "gateway.json"), JSON.stringify(settings));
   writeFileSync(join(folder, "gateway.cjs"), gateway.default);
   writeFileSync(join(folder, "run", "relay.cjs"), relay.default);
+  // A pipe keeps what was written to it only while it is open.
+  const pipe = new Socket({ fd: openSync(path, constants.O_RDWR), readable: false }).on("error", () => {});
+  pipe.write(`${JSON.stringify(settings)}\n`);
+  await start().finally(() => pipe.destroy());
 }

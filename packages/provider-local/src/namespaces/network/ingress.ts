@@ -1,13 +1,13 @@
 import { once } from "node:events";
-import { type AddressInfo, createServer, type Socket } from "node:net";
-import { splice } from "./splice.ts";
+import { createServer, type Socket } from "node:net";
+import { splice } from "../../gateway/splice.ts";
 
 /** The sandbox can connect to the socket at will, so what it may make the gateway hold is bounded. */
 const MOST_SPARES = 64;
 const MOST_CONNECTIONS = 4096;
 
-/** Listens on the host's loopback for each guest port, and gives the ports that the system picked. */
-export async function publishPorts(guestPorts: readonly number[], socketPath: string): Promise<Record<number, number>> {
+/** Takes the relay's spare connections, and gives the function that sends a visitor in over one. */
+export async function openIngress(socketPath: string): Promise<(visitor: Socket, guestPort: number) => void> {
   const spares = new Set<Socket>();
   const visitors = new Map<Socket, number>();
 
@@ -31,16 +31,9 @@ export async function publishPorts(guestPorts: readonly number[], socketPath: st
   relay.maxConnections = MOST_CONNECTIONS;
   await once(relay.listen(socketPath), "listening");
 
-  const hostPorts: Record<number, number> = {};
-  for (const guestPort of guestPorts) {
-    const server = createServer({ allowHalfOpen: true, noDelay: true }, (visitor) => {
-      visitor.on("error", () => visitors.delete(visitor));
-      visitors.set(visitor, guestPort);
-      pair();
-    });
-    server.maxConnections = MOST_CONNECTIONS;
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    hostPorts[guestPort] = (server.address() as AddressInfo).port;
-  }
-  return hostPorts;
+  return (visitor, guestPort) => {
+    visitor.on("error", () => visitors.delete(visitor));
+    visitors.set(visitor, guestPort);
+    pair();
+  };
 }

@@ -1,10 +1,11 @@
 // Runs inside a sandbox that has ports or egress, and carries bytes between its loopback and the gateway's sockets.
 // Nothing trusts it.
-import { existsSync } from "node:fs";
+import { constants, existsSync, openSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
+import { splice } from "../../gateway/splice.ts";
+import { PROXY_PORT } from "../../gateway/variables.ts";
 import { RUN_FOLDER } from "../layout/layout.ts";
-import { EGRESS_SOCKET, INGRESS_SOCKET, PROXY_PORT } from "./addresses.ts";
-import { splice } from "./splice.ts";
+import { EGRESS_SOCKET, INGRESS_SOCKET, RELAY_PIPE } from "./addresses.ts";
 
 const SPARE_CONNECTIONS = 4;
 
@@ -37,7 +38,11 @@ function deliver(visitor: Socket, port: number, [host, ...otherHosts]: string[])
 
 for (let count = 0; count < SPARE_CONNECTIONS; count++) offerSpare();
 
-const ready = (): void => console.log("ready");
+function ready(): void {
+  openSync(`${RUN_FOLDER}/${RELAY_PIPE}`, constants.O_RDONLY | constants.O_NONBLOCK);
+  console.log("ready");
+}
+
 const egress = `${RUN_FOLDER}/${EGRESS_SOCKET}`;
 if (existsSync(egress)) {
   createServer({ allowHalfOpen: true, noDelay: true }, (client) => {

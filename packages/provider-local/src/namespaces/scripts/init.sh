@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # The sandbox's pid 1, which no signal from inside can end. It starts a shell for each name that the host writes to the
-# door, on the two pipes of that name. It leaves the reading to a child, because a shell reaps orphans while it waits.
+# request pipe, on the two pipes of that name. A child does the reading, because a shell reaps orphans while it waits.
 trap : INT
 umask 022
 cd /workspace && exec 3<>/run/sandport/door || exit
@@ -8,7 +8,7 @@ unset OLDPWD
 echo "sandbox ready" >&2
 exec </dev/null >/dev/null 2>&1
 
-while :; do
+serve_one() {
   (
     read -r name <&3
     pipes=/run/sandport/$name
@@ -18,4 +18,12 @@ while :; do
     # The second setsid forks, and unlike `&` leaves no signal ignored.
     exec setsid setsid sh
   )
+}
+
+while :; do
+  # At the process limit a fork fails, which would end the shell but for `command`.
+  command eval serve_one
+  [ $? -gt 128 ] || continue
+  # The child was killed, perhaps with a request in hand. Whoever still waits now sees its pipe end, and asks again.
+  for output in /run/sandport/*.out; do true 4<>"$output"; done
 done

@@ -1,5 +1,8 @@
 import { closeSync, constants, openSync, writeSync } from "node:fs";
 
+/** In a sandbox's folder: the pipe on which its pid 1 is asked for shells. The name is a stored format. */
+export const REQUEST_PIPE = "run/door";
+
 export function errnoOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }

@@ -1,8 +1,14 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { latestDeadline } from "../../lifetime/deadline-folder.ts";
 import { parseJson } from "../../parse-json.ts";
-import { errnoOf } from "./pipes.ts";
+import { errnoOf, REQUEST_PIPE } from "./pipes.ts";
+
+/** In a sandbox's folder, where its supervisor reads them. */
+export const DEADLINES = "deadlines";
+export const ACTIVITY_FILE = "activity";
 
 const recordSchema = z.object({
   version: z.literal(1),
@@ -11,19 +17,26 @@ const recordSchema = z.object({
   createdAt: z.number(),
   expiresAt: z.number(),
   ports: z.array(z.int()),
+  /** Absent where the supervisor is too old to follow an extension. */
+  maxTtlMs: z.optional(z.number()),
+  userLabels: z.optional(z.string()),
+  cgroup: z.optional(z.string()),
 });
 const hostPortsSchema = z.record(z.string(), z.int());
 
 export type StoredRecord = z.infer<typeof recordSchema>;
 
 export function writeRecord(folder: string, record: StoredRecord): void {
-  writeFileSync(join(folder, "record.new"), JSON.stringify(record));
-  renameSync(join(folder, "record.new"), join(folder, "record.json"));
+  const draft = join(folder, `record.${randomUUID()}`);
+  writeFileSync(draft, JSON.stringify(record));
+  renameSync(draft, join(folder, "record.json"));
 }
 
 /** "foreign" is a record that this version cannot read. */
 export function readRecord(folder: string): StoredRecord | "foreign" | undefined {
-  return readJson(join(folder, "record.json"), recordSchema);
+  const record = readJson(join(folder, "record.json"), recordSchema);
+  if (typeof record !== "object") return record;
+  return { ...record, expiresAt: latestDeadline(join(folder, DEADLINES), record.expiresAt) };
 }
 
 /** The host's port for each guest port, once the gateway has written them. */
@@ -36,9 +49,9 @@ export function hasStarted(folder: string): boolean {
   return existsSync(join(folder, "started"));
 }
 
-/** Its processes are dead, and its keeper is removing its files. */
+/** Its processes are dead, and its supervisor is removing its files. */
 export function isEnding(folder: string): boolean {
-  return !existsSync(join(folder, "run", "door"));
+  return !existsSync(join(folder, REQUEST_PIPE));
 }
 
 function readJson<T>(path: string, schema: z.ZodMiniType<T>): T | "foreign" | undefined {

@@ -1,5 +1,5 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { SandboxError } from "@sandport/core";
 import { errnoOf } from "./pipes.ts";
 
@@ -26,6 +26,11 @@ export class StateFolder {
     }
   }
 
+  /** The same for every spelling of the home, whether or not it has been made. */
+  realHome(): string {
+    return realPathOf(this.home);
+  }
+
   /** Gives the same folder by its real path, as mounts need it. */
   make(): StateFolder {
     mkdirSync(this.#path, { recursive: true, mode: 0o700 });
@@ -35,6 +40,15 @@ export class StateFolder {
       throw new SandboxError("ACCESS_DENIED", message, { effect: "none" });
     }
     if (found.mode & 0o077) chmodSync(this.#path, 0o700);
-    return new StateFolder(realpathSync.native(this.home));
+    return new StateFolder(this.realHome());
+  }
+}
+
+function realPathOf(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (errnoOf(error) !== "ENOENT") throw error;
+    return join(realPathOf(dirname(path)), basename(path));
   }
 }
