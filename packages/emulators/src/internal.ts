@@ -4,7 +4,7 @@ export type { AwsRuntime, AwsService } from "./aws/service.ts";
 export { type AwsEmulator, awsEmulatorEnv, openAwsEmulator } from "./aws/start-aws-emulator.ts";
 export { AWS_SWITCHES, type AwsSwitches } from "./aws/switches.ts";
 export { controlsOf, type EmulatorControls } from "./bridge/controls.ts";
-export { FAULTS, seededFaults } from "./bridge/faults.ts";
+export { FAULTS, type FaultPicker, seededFaults } from "./bridge/faults.ts";
 export { startEmulator } from "./bridge/start-emulator.ts";
 export type { Cloud as GcpCloud } from "./gcp/cloud.ts";
 export { sandboxById as gcpSandbox } from "./gcp/service.ts";

@@ -6,7 +6,7 @@ import { codeInterpreterDriver } from "./code-interpreter/driver.ts";
 import { type AwsOptions, parseOptions, type RuntimeOptions } from "./options.ts";
 
 /** Your own image with sandport's agent in it, on an AgentCore Runtime. */
-export function aws(options: AwsOptions & { runtime: "agent-runtime"; runtimeArn: string }): SandboxProvider;
+export function aws(options: AwsOptions & { runtime: "agent-runtime"; runtimeArn: string }): SandboxProvider<"extend">;
 /** AgentCore Code Interpreter: the built-in one, which needs no set-up, or a custom `interpreter`. */
 export function aws(
   options?: AwsOptions & {

@@ -43,6 +43,11 @@ const arnOf = (resource: string): string =>
 export const matching = (pattern: string, error: string): z.ZodMiniString<string> =>
   z.string(error).check(z.regex(new RegExp(`^(?:${pattern})$`), error));
 
+export const runtimeName = z.enum(
+  ["code-interpreter", "agent-runtime"],
+  'must be "code-interpreter" or "agent-runtime"',
+);
+
 const staticCredentials = z.object({
   accessKeyId: z.string().check(z.minLength(1)),
   secretAccessKey: z.string().check(z.minLength(1)),
@@ -65,7 +70,7 @@ export const connectionShape = {
 
 /** The options that every provider takes pass through, for the core to check. */
 const awsOptions = z.strictObject({
-  runtime: z.optional(z.enum(["code-interpreter", "agent-runtime"], 'must be "code-interpreter" or "agent-runtime"')),
+  runtime: z.optional(runtimeName),
   interpreter: z.optional(
     matching(
       `aws\\.codeinterpreter\\.v\\d+|${RESOURCE_ID}|${arnOf("code-interpreter-custom")}`,
@@ -78,6 +83,7 @@ const awsOptions = z.strictObject({
   scope: z.optional(z.unknown()),
   maxTtlMs: z.optional(z.unknown()),
   onEvent: z.optional(z.unknown()),
+  tracer: z.optional(z.unknown()),
   budgets: z.optional(z.unknown()),
 });
 

@@ -9,9 +9,20 @@ import { type GcpOptions, parseOptions, type RuntimeOptions } from "./options.ts
  * protocol alone, for images with no shell. A template of your own fixes the image, size and egress.
  */
 export function gcp(
+  options: GcpOptions & { template: string; runtime: "shell" | "agent" },
+): SandboxProvider<"snapshots" | "list" | "pause">;
+/** "plain-agent" cannot pause. */
+export function gcp(
   options: GcpOptions & { template: string; runtime: "shell" | "agent" | "plain-agent" },
 ): SandboxProvider<"snapshots" | "list">;
 /** Without `template`, templates are made and reused for you. */
+export function gcp(
+  options?: GcpOptions & { template?: undefined } & (
+      | { runtime?: "shell" | undefined; image?: undefined }
+      | { runtime: "agent"; image: string }
+    ),
+): SandboxProvider<"snapshots" | "list" | "resources" | "egress" | "pause">;
+/** "plain-agent" cannot pause. */
 export function gcp(
   options?: GcpOptions & { template?: undefined } & (
       | { runtime?: "shell" | undefined; image?: undefined }

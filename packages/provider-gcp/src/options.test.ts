@@ -11,6 +11,8 @@ test.each([
   [{ location: "global" }, "INVALID_INPUT", "us-central1"],
   [{ endpoint: "localhost:80" }, "INVALID_INPUT", "options.endpoint"],
   [{ auth: "token" }, "INVALID_INPUT", "getAccessToken"],
+  [{ callsPerSecond: 0.5 }, "INVALID_INPUT", "options.callsPerSecond"],
+  [{ fetch: "yes" }, "INVALID_INPUT", "options.fetch"],
   [{ runtime: "python" }, "INVALID_INPUT", "plain-agent"],
   [{ runtime: "agent" }, "INVALID_INPUT", "options.image"],
   [{ image: "a" }, "UNSUPPORTED", '"agent"'],
@@ -35,5 +37,5 @@ test("a full name gives the project, the location and the engine", () => {
 test("a template of one's own fixes the size and the egress", () => {
   const { capabilities, traits } = gcp({ runtime: "shell", template: "7" });
   expect([capabilities.resources, capabilities.egress, traits.defaultEgress]).toEqual([false, false, "unknown"]);
-  expect(gcp().capabilities).toMatchObject({ resources: true, egress: true, pause: false, egressDomains: false });
+  expect(gcp().capabilities).toMatchObject({ resources: true, egress: true, pause: true, egressDomains: false });
 });

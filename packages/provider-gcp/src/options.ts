@@ -9,10 +9,14 @@ export interface GcpOptions extends ProviderOptions {
   location?: string | undefined;
   /** An id or a full resource name. Default: one named "sandport", found or made. */
   engine?: string | undefined;
-  /** Default: Application Default Credentials. A google-auth-library client fits. */
+  /** Default: Application Default Credentials. A `GoogleAuth` or a client of google-auth-library fits. */
   auth?: { getAccessToken(): Promise<string | null | undefined | { token?: string | null | undefined }> } | undefined;
   /** Replaces `https://{location}-aiplatform.googleapis.com`. */
   endpoint?: string | undefined;
+  /** This provider's share of the project's quota on calls into sandboxes. Default 16, which is under 1,000 a minute. */
+  callsPerSecond?: number | undefined;
+  /** For runtimes with no sockets, such as Cloudflare Workers. It must not retry. */
+  fetch?: typeof globalThis.fetch | undefined;
 }
 
 const RUNTIMES = ["shell", "agent", "plain-agent"] as const;
@@ -25,7 +29,10 @@ export interface RuntimeOptions {
 }
 
 /** The options once checked. `engine` and `template` are ids: what a full name said is in the other fields. */
-export interface Settings extends Pick<GcpOptions, "project" | "engine" | "auth" | "endpoint">, RuntimeOptions {
+export interface Settings
+  extends Pick<GcpOptions, "project" | "engine" | "auth" | "endpoint" | "fetch">,
+    RuntimeOptions {
+  callsPerSecond: number;
   location: string;
   runtime: Runtime;
 }
@@ -66,16 +73,20 @@ const gcpOptions = z.strictObject({
       "must have a getAccessToken method",
     ),
   ),
+  callsPerSecond: z.optional(z.int("must be a whole number").check(z.positive("must be above zero"))),
+  fetch: z.optional(z.custom<typeof globalThis.fetch>((value) => typeof value === "function", "must be a function")),
   // The core checks these.
   scope: z.optional(z.custom<ProviderOptions["scope"]>()),
   maxTtlMs: z.optional(z.custom<ProviderOptions["maxTtlMs"]>()),
   onEvent: z.optional(z.custom<ProviderOptions["onEvent"]>()),
+  tracer: z.optional(z.custom<ProviderOptions["tracer"]>()),
   budgets: z.optional(z.custom<ProviderOptions["budgets"]>()),
 });
 
 export function parseOptions(options: unknown): { settings: Settings; common: ProviderOptions } {
-  const { scope, maxTtlMs, onEvent, budgets, runtime = "shell", ...given } = parseInput(gcpOptions, options, "options");
-  const { image, template, auth, endpoint } = given;
+  const parsed = parseInput(gcpOptions, options, "options");
+  const { scope, maxTtlMs, onEvent, tracer, budgets, runtime = "shell", ...given } = parsed;
+  const { image, template, auth, endpoint, fetch, callsPerSecond = 16 } = given;
   if (image && template) throw invalidInput("options.image cannot go with options.template, which fixes the image.");
   if (image && runtime === "shell") {
     throw unsupported('options.image needs runtime "agent" or "plain-agent": "shell" always runs Google\'s image.');
@@ -88,14 +99,16 @@ export function parseOptions(options: unknown): { settings: Settings; common: Pr
     runtime,
     image,
     auth,
-    endpoint,
+    endpoint: endpoint?.replace(/\/+$/, ""),
+    fetch,
+    callsPerSecond,
     // A project has an id and a number, so two spellings of it may both be right.
     project: fromTemplate.project ?? fromEngine.project ?? given.project,
     location: agreed("location", given.location, fromEngine.location, fromTemplate.location) ?? "us-central1",
     engine: agreed("engine", given.engine?.split("/").at(-1), fromTemplate.engine),
     template: template?.split("/").at(-1),
   };
-  return { settings, common: { scope, maxTtlMs, onEvent, budgets } };
+  return { settings, common: { scope, maxTtlMs, onEvent, tracer, budgets } };
 }
 
 function partsOf(name = ""): Record<"project" | "location" | "engine", string | undefined> {

@@ -79,6 +79,48 @@ describe.concurrent("the engine and its templates", () => {
     expect(states()).toEqual(["DELETED", "ACTIVE"]);
   });
 
+  const leaveBehind = (cloud, fields) => Object.assign([...cloud.templates.values()][0], fields);
+
+  test("are not stalled by a failed template of another size", async ({ expect, ...context }) => {
+    const { options, cloud, states } = await start(context);
+    await provisionGcp(options, { cpus: 1 });
+    leaveBehind(cloud, { state: "FAILED" });
+    await provisionGcp(options);
+    expect(states()).toEqual(["DELETED", "ACTIVE"]);
+  });
+
+  test("replace a template that has been provisioning for too long", async ({ expect, ...context }) => {
+    const { options, cloud, states } = await start(context);
+    await provisionGcp(options);
+    leaveBehind(cloud, { state: "PROVISIONING", createTime: new Date(Date.now() - 33 * 60_000) });
+    await provisionGcp(options);
+    expect(states()).toEqual(["DELETED", "ACTIVE"]);
+  });
+
+  test("fail with the operation, though the template reads as provisioning", async ({ expect, ...context }) => {
+    const switches = { templatesFail: true, failedTemplateState: "PROVISIONING" };
+    const { options, states } = await start(context, switches, "agent");
+    await expect(provisionGcp(options)).rejects.toThrow(/ABORTED.*linux\/amd64/);
+    expect(states()).toEqual(["DELETED"]);
+  });
+
+  test("do not pick a deleted template that is still listed as active", async ({ expect, ...context }) => {
+    const { options, states } = await start(context, { deletedTemplatesListed: "unchanged" });
+    await provisionGcp(options);
+    expect(actions(await removeUnusedGcpTemplates(options))).toEqual(["delete template"]);
+    expect(await removeUnusedGcpTemplates(options)).toEqual([]);
+    expect(actions(await provisionGcp(options))).toEqual(["keep engine", "create template"]);
+    expect(states()).toEqual(["ACTIVE"]);
+  });
+
+  test("are not said to be deleted when the delete fails or is refused", async ({ expect, ...context }) => {
+    const { options, cloud } = await start(context, { deleteFailsWith: 13 });
+    await provisionGcp(options);
+    await expect(destroyGcp(options)).rejects.toThrow(/could not be deleted/);
+    cloud.switches.preconditionFails = ["delete-template"];
+    expect(actions(await destroyGcp(options))).toEqual(["keep template", "keep engine"]);
+  });
+
   test("refuse at once an image that the service cannot pull", async ({ expect, ...context }) => {
     const { options, emulator } = await start(context, {}, "agent");
     await expect(gcp({ ...options, image: "node:22" }).create()).rejects.toThrow(/Artifact Registry/);

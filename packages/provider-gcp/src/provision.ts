@@ -4,21 +4,14 @@ import { defineProvider } from "@sandport/core/driver";
 import { invalidInput } from "@sandport/core/internal";
 import * as z from "zod/mini";
 import { Api } from "./api/api.ts";
+import { deleteResource } from "./api/deletes.ts";
 import { createDriver } from "./driver.ts";
 import { type GcpOptions, parseOptions, type RuntimeOptions, type Settings } from "./options.ts";
 import { ENGINE_DISPLAY_NAME, Engines } from "./resources/engines.ts";
 import { sandbox } from "./resources/sandbox-record.ts";
-import { snapshotDisplayName } from "./resources/snapshots.ts";
-import {
-  checkShape,
-  displayNameOf,
-  hasShape,
-  type Size,
-  shapeFor,
-  TEMPLATE_PREFIX,
-  type Template,
-} from "./resources/template-shape.ts";
-import { deleteTemplate, findOrMakeTemplate, isLive, listTemplates } from "./resources/templates.ts";
+import { needsTemplate } from "./resources/snapshots.ts";
+import { checkShape, displayNameOf, hasShape, type Size, shapeFor, type Template } from "./resources/template-shape.ts";
+import { findOrMakeTemplate, isLive, isOurs, listTemplates } from "./resources/templates.ts";
 
 export type GcpTarget = GcpOptions & RuntimeOptions;
 
@@ -53,8 +46,8 @@ export function provisionGcp(target: GcpTarget, options: StepOptions & Size = {}
     if (settings.template) throw invalidInput("There is nothing to provision for a template of your own.");
     const shape = shapeFor(settings.image, options);
     checkShape(shape);
-    const templates = known ? await listTemplates(api, known, signal) : [];
-    const existing = templates.find((found) => isLive(found) && hasShape(found, shape));
+    const templates = known ? await listTemplates(api, known, (found) => hasShape(found, shape), signal) : [];
+    const existing = templates.find(isLive);
     const engine = dryRun ? known : await engines.findOrMake(signal);
     const template = engine && !dryRun ? await findOrMakeTemplate(api, engine, shape, signal) : existing?.name;
     return [
@@ -70,7 +63,7 @@ export function removeUnusedGcpTemplates(
   options: StepOptions & { olderThanMs?: number | undefined } = {},
 ): Promise<ProvisionStep[]> {
   return withWork(target, options, async (work) =>
-    work.engine ? (await sweep(work, work.engine, options.olderThanMs)).steps : [],
+    work.engine ? (await removeUnused(work, work.engine, options.olderThanMs)).steps : [],
   );
 }
 
@@ -79,15 +72,13 @@ export function destroyGcp(target: GcpTarget, options: StepOptions = {}): Promis
   return withWork(target, options, async (work) => {
     const { api, settings, engine: name, dryRun, signal } = work;
     if (!name) return [];
-    const { steps, isEmpty } = await sweep(work, name);
+    const { steps, isEmpty } = await removeUnused(work, name);
     if (settings.engine || !isEmpty) {
       const reason = settings.engine ? "It was given by name." : "It still holds sandboxes, snapshots or templates.";
       return [...steps, { kind: "engine", name, action: "keep", reason }];
     }
-    // The templates take a while to go. `force` would not wait, but would also take a sandbox made since the sweep.
-    const remove = (attempt: AbortSignal): Promise<boolean> => api.delete(name, attempt);
-    const tryRemove = (): Promise<boolean | undefined> =>
-      api.context.read("delete-engine", remove, signal).catch(ignoreConflict);
+    // The templates take a while to go. `force` would not wait, but would also take a sandbox made meanwhile.
+    const tryRemove = (): Promise<true | undefined> => deleteUnlessInUse(api, "delete-engine", name, signal);
     const timeoutMs = api.context.budgets().readyMs;
     if (dryRun || (await api.context.poll(tryRemove, { timeoutMs, maxIntervalMs: 10_000, signal })) !== undefined) {
       return [...steps, { kind: "engine", name, action: "delete" }];
@@ -96,31 +87,28 @@ export function destroyGcp(target: GcpTarget, options: StepOptions = {}): Promis
   });
 }
 
-async function sweep(
+async function removeUnused(
   { api, dryRun, signal }: Work,
   engine: string,
   olderThanMs = 0,
 ): Promise<{ steps: ProvisionStep[]; isEmpty: boolean }> {
   const list = <T>(collection: string, item: z.ZodMiniType<T>): Promise<T[]> =>
     api.context.read("list", (attempt) => api.list(engine, collection, item, attempt), signal);
-  const [all, sandboxes, snapshots] = await Promise.all([
-    listTemplates(api, engine, signal),
+  const [templates, sandboxes, snapshots] = await Promise.all([
+    listTemplates(api, engine, () => true, signal),
     list("sandboxEnvironments", sandbox),
     list("sandboxEnvironmentSnapshots", z.object({ displayName: z.optional(z.string()) })),
   ]);
   const reasonToKeep = ({ name, createTime }: Template): string | undefined => {
     if (sandboxes.some((found) => found.sandboxEnvironmentTemplate === name)) return "A sandbox uses it.";
-    if (snapshots.some(({ displayName }) => displayName === snapshotDisplayName(name))) return "A snapshot needs it.";
+    if (snapshots.some(({ displayName }) => needsTemplate(displayName, name))) return "A snapshot needs it.";
     return olderThanMs > 0 && Date.now() - (createTime?.getTime() ?? 0) < olderThanMs ? "It is too new." : undefined;
   };
   const remove = async ({ name }: Template): Promise<string | undefined> =>
-    dryRun || (await deleteTemplate(api, name, signal).catch(ignoreConflict)) !== undefined
-      ? undefined
-      : "It is in use.";
+    dryRun || (await deleteUnlessInUse(api, "delete-template", name, signal)) ? undefined : "It is in use.";
 
-  const templates = all.filter(({ state }) => state !== "DELETED" && state !== "DEPROVISIONING");
   const steps: ProvisionStep[] = [];
-  for (const found of templates.filter(({ displayName }) => displayName?.startsWith(TEMPLATE_PREFIX))) {
+  for (const found of templates.filter(isOurs)) {
     const reason = reasonToKeep(found) ?? (await remove(found));
     steps.push({ kind: "template", name: found.name, ...(reason ? { action: "keep", reason } : { action: "delete" }) });
   }
@@ -128,9 +116,19 @@ async function sweep(
   return { steps, isEmpty: sandboxes.length + snapshots.length + templates.length === deleted };
 }
 
-function ignoreConflict(error: unknown): undefined {
-  if (SandboxError.is(error, "CONFLICT")) return undefined;
-  throw error;
+async function deleteUnlessInUse(
+  api: Api,
+  operation: string,
+  name: string,
+  signal: AbortSignal,
+): Promise<true | undefined> {
+  try {
+    await deleteResource(api, operation, name, signal);
+    return true;
+  } catch (error) {
+    if (SandboxError.is(error, "CONFLICT")) return undefined;
+    throw error;
+  }
 }
 
 async function withWork<T>(target: GcpTarget, options: StepOptions, act: (work: Work) => Promise<T>): Promise<T> {

@@ -15,6 +15,13 @@ export const ROLE_ENVIRONMENT = {
   AWS_SESSION_TOKEN: "execution-role-token",
 } as const;
 
+/** What AWS does on the caller's behalf, and with the caller's rights, as part of another action. */
+const IMPLIED_ACTIONS: Readonly<Record<string, readonly string[]>> = {
+  CreateAgentRuntime: ["CreateAgentRuntimeEndpoint", "CreateWorkloadIdentity"],
+  UpdateAgentRuntime: ["UpdateAgentRuntimeEndpoint"],
+  DeleteAgentRuntime: ["DeleteAgentRuntimeEndpoint", "DeleteWorkloadIdentity"],
+};
+
 /** A request that was signed, allowed and within its rate. */
 export interface Call {
   readonly request: Request;
@@ -29,6 +36,8 @@ export class Account {
   readonly keys = new Map<string, AccessKey>([[CREDENTIALS.accessKeyId, CREDENTIALS]]);
   /** IAM actions, without "bedrock-agentcore:". */
   readonly denied = new Set<string>();
+  /** Every action that a request has needed. */
+  readonly needed = new Set<string>();
   /** AWS's defaults, which an account can have raised. The rates are for each operation. */
   readonly quotas = { interpreterCallsPerSecond: 30, runtimeCallsPerSecond: 1000, liveSessions: 1000 };
   /** How many requests were refused for their rate. */
@@ -41,11 +50,7 @@ export class Account {
       try {
         const body = Buffer.from(await request.arrayBuffer());
         verifySignature(request, body, { region: REGION, keys: this.keys });
-        if (this.denied.has(action)) {
-          const user = `arn:aws:iam::${ACCOUNT_ID}:user/emulator`;
-          const message = `User: ${user} is not authorized to perform: bedrock-agentcore:${action}`;
-          throw new AwsException("AccessDeniedException", message);
-        }
+        for (const each of [action, ...(IMPLIED_ACTIONS[action] ?? [])]) this.#authorize(each);
         this.#spend(action);
         const query = Object.fromEntries(new URL(request.url).searchParams);
         return await handle({ request, body, params: { ...query, ...(params as Record<string, string>) } });
@@ -54,6 +59,14 @@ export class Account {
         throw error;
       }
     };
+  }
+
+  #authorize(action: string): void {
+    this.needed.add(action);
+    if (!this.denied.has(action)) return;
+    const user = `arn:aws:iam::${ACCOUNT_ID}:user/emulator`;
+    const message = `User: ${user} is not authorized to perform: bedrock-agentcore:${action}`;
+    throw new AwsException("AccessDeniedException", message);
   }
 
   /** A token bucket that holds one second's worth. */

@@ -3,6 +3,7 @@ import type { Msw } from "../bridge/load-msw.ts";
 import type { Machines } from "../bridge/machines.ts";
 import type { Route, Service } from "../bridge/service.ts";
 import { Account, type Call, CREDENTIALS, REGION } from "./account.ts";
+import { Interpreters } from "./code-interpreter/interpreters.ts";
 import { invoke } from "./code-interpreter/invoke.ts";
 import { Sessions } from "./code-interpreter/sessions.ts";
 import { AwsException, throttled } from "./protocol/exception.ts";
@@ -24,6 +25,7 @@ type Row = [
 export class AwsService implements Service<object> {
   readonly account = new Account();
   readonly runtimes = new Runtimes(this.account);
+  readonly interpreters = new Interpreters();
   readonly #runtime: AwsRuntime;
   readonly #machines: Machines;
   readonly #sessions: Sessions;
@@ -37,9 +39,10 @@ export class AwsService implements Service<object> {
   }
 
   routes({ http }: Msw): Route[] {
-    const { account, runtimes } = this;
+    const { account, runtimes, interpreters } = this;
     const [sessions, hosted] = [this.#sessions, this.#runtimeSessions];
     const at = "/code-interpreters/:interpreter";
+    const defaultEndpoint = "/runtimes/:id/runtime-endpoints/DEFAULT/";
     const rows: Row[] = [
       ["execute", "InvokeCodeInterpreter", "post", `${at}/tools/invoke`, (c) => invoke(sessions, account.switches, c)],
       ["execute", "InvokeAgentRuntime", "post", "/runtimes/:arn/invocations", (c) => hosted.invoke(c)],
@@ -53,6 +56,17 @@ export class AwsService implements Service<object> {
       ["get-runtime", "GetAgentRuntime", "get", "/runtimes/:id/", (c) => runtimes.get(c)],
       ["update-runtime", "UpdateAgentRuntime", "put", "/runtimes/:id/", (c) => runtimes.update(c)],
       ["delete-runtime", "DeleteAgentRuntime", "delete", "/runtimes/:id/", (c) => runtimes.delete(c)],
+      ["get-endpoint", "GetAgentRuntimeEndpoint", "get", defaultEndpoint, (c) => runtimes.getEndpoint(c)],
+      ["create-interpreter", "CreateCodeInterpreter", "put", "/code-interpreters", (c) => interpreters.create(c)],
+      ["list-interpreters", "ListCodeInterpreters", "post", "/code-interpreters", (c) => interpreters.list(c)],
+      ["get-interpreter", "GetCodeInterpreter", "get", "/code-interpreters/:id", (c) => interpreters.get(c)],
+      [
+        "delete-interpreter",
+        "DeleteCodeInterpreter",
+        "delete",
+        "/code-interpreters/:id",
+        (c) => interpreters.delete(c),
+      ],
     ];
     return rows.map(([operation, action, method, path, handle]) => ({
       operation,

@@ -22,6 +22,8 @@ export const AWS_SWITCHES = {
   headers: ["with-result", "at-once"],
   results: ["one-event", "many-events"],
   shell: ["bash", "sh"],
+  /** A bare image has no setsid, tar or gzip, like Amazon Linux's own container. It needs Python on the backing. */
+  image: ["full", "bare"],
   /** Whether a child that calls setsid outlives its command. */
   setsid: ["ended", "escapes"],
   fileReads: ["text", "blob"],
@@ -37,6 +39,12 @@ export const AWS_SWITCHES = {
   /** Calls at once in one session. */
   runtimeCallCap: [1000, 4],
   newRuntimes: ["lack-mmds-v2", "have-mmds-v2"],
+  /** The platform of a runtime that names none. On V2, every machine starts from one memory snapshot. */
+  defaultPlatform: ["V2", "V1"],
+  /** A HealthyBusy ping that has no `time_of_last_update`. */
+  untimedPing: ["ignored", "counts"],
+  /** Whether the DEFAULT endpoint serves a version as soon as its runtime is READY. */
+  endpoint: ["lags", "keeps-up"],
 } as const;
 
 export type AwsSwitches = { -readonly [Name in keyof typeof AWS_SWITCHES]: (typeof AWS_SWITCHES)[Name][number] };

@@ -26,8 +26,6 @@ export interface EmulatorOptions<Runtime> {
   backing?: SandboxProvider | undefined;
 }
 
-export type LoggedRequest = Emulator<unknown>["requests"][number];
-
 export function parseEmulatorOptions<const Runtime extends string>(
   options: unknown,
   runtimes: readonly Runtime[],

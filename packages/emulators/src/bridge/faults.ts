@@ -1,7 +1,12 @@
 import { createHash } from "node:crypto";
 import { parseInput } from "@sandport/core/internal";
 import * as z from "zod/mini";
-import type { LoggedRequest } from "./emulator.ts";
+
+export interface LoggedRequest {
+  operation: string;
+  method: string;
+  path: string;
+}
 
 export type Fault =
   /** The connection is reset, and the service never sees the request. */

@@ -23,10 +23,12 @@ export interface Sandbox {
   /** Undefined until its create has finished, and it is not listed before that. */
   machine: ServerMachine | undefined;
   refusalsLeft: number;
+  /** For a restore: the name of the sandbox that its snapshot was taken of. */
+  readonly source: string | undefined;
 }
 
 export interface Snapshot {
-  readonly resource: Resource & { readonly expireTime: Date };
+  readonly resource: Resource & { readonly expireTime: Date; readonly sourceSandboxEnvironment: string };
   readonly template: Template;
   readonly backingSnapshot: string;
 }
@@ -70,6 +72,8 @@ export class Cloud {
   readonly machines: Machines;
   readonly engines = new Map<string, Resource>();
   readonly templates = new Map<string, Template>();
+  /** Templates that are gone, as the list still shows them. */
+  readonly staleTemplates = new Map<string, Template>();
   readonly sandboxes = new Map<string, Sandbox>();
   readonly expired = new Set<string>();
   readonly snapshots = new Map<string, Snapshot>();
@@ -103,6 +107,16 @@ export class Cloud {
       },
     );
     return operation;
+  }
+
+  /** Starts the operation of a delete. One that fails removes nothing. */
+  operateDelete(resourceName: string, type: string, remove: () => unknown): Operation {
+    const { deleteFailsWith } = this.switches;
+    return this.operate(resourceName, type, async () => {
+      if (deleteFailsWith) throw new OperationError(deleteFailsWith, "The resource could not be deleted.");
+      await remove();
+      return undefined;
+    });
   }
 
   /** Never resolves if the emulator closes first. */

@@ -7,6 +7,7 @@ import { Gate, quotaExceeded } from "./api/gate.ts";
 import { type Cloud, existing, type Sandbox, sandportId } from "./cloud.ts";
 import { engineEndpoints } from "./resources/engines.ts";
 import { executeEndpoint } from "./resources/execute.ts";
+import { pauseEndpoints } from "./resources/pauses.ts";
 import { giveMachine, sandboxEndpoints } from "./resources/sandboxes.ts";
 import { snapshotEndpoints } from "./resources/snapshots.ts";
 import { templateEndpoints } from "./resources/templates.ts";
@@ -23,6 +24,7 @@ export function gcpService(cloud: Cloud): Omit<Service<never>, "options"> {
     executeEndpoint(cloud),
     operationAt("operations/*"),
     ...sandboxEndpoints(cloud),
+    ...pauseEndpoints(cloud),
     operationAt("reasoningEngines/*/operations/*"),
     ...engineEndpoints(cloud),
     ...templateEndpoints(cloud),

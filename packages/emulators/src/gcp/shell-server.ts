@@ -13,7 +13,10 @@ const execRequest = z.object({
 
 type Answer = [status: number, body: object];
 
-const { PATH, HOME } = process.env;
+// Google's server is not Node, so `pkill node` must not find this one. The title can be no longer than "node -".
+process.title = "server";
+
+const { PATH, HOME, SANDPORT_EMULATOR_CALLS_QUEUE: callsQueue } = process.env;
 const workdir = process.cwd();
 
 /** Answers when both outputs have closed, so a background process that holds one of them holds the call. */
@@ -46,11 +49,19 @@ function exec({ command, cwd = workdir, timeout }: z.infer<typeof execRequest>):
   });
 }
 
+let queue: Promise<unknown> = Promise.resolve();
+
+function inTurn(run: () => Promise<Answer>): Promise<Answer> {
+  const result = callsQueue ? queue.then(run) : run();
+  queue = result.catch(() => {});
+  return result;
+}
+
 async function answer(route: string, body: unknown): Promise<Answer> {
   if (route !== "POST /exec") return [404, { detail: "Not Found" }];
   const request = execRequest.safeParse(body).data;
   // As a Python server does, it repeats the input that it refuses.
-  return request ? exec(request) : [422, { detail: [{ msg: "Invalid request", input: body }] }];
+  return request ? inTurn(() => exec(request)) : [422, { detail: [{ msg: "Invalid request", input: body }] }];
 }
 
 createServer({ keepAliveTimeout: 0, noDelay: true }, async (request, response) => {

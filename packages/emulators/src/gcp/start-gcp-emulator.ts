@@ -15,6 +15,9 @@ type OptionsFor<R extends GcpRuntime> = GcpOptions & { runtime: R } & (R extends
 /** Every custom image is the backing's own, with sandport's agent in it. */
 const IMAGE = `us-central1-docker.pkg.dev/${PROJECT_ID}/images/agent:1`;
 
+/** The emulator has no quota on executes unless a switch sets one, so its clients need not hold back. */
+const CALLS_PER_SECOND = 10_000;
+
 /** Google Cloud Agent Platform's sandbox API, on loopback. */
 export async function startGcpEmulator<const R extends "shell" | "agent" | "plain-agent" = "shell">(
   options?: EmulatorOptions<R>,
@@ -38,6 +41,7 @@ export async function startGcpCloud<const R extends GcpRuntime = "shell">(
       endpoint,
       project: PROJECT_ID,
       location: "us-central1",
+      callsPerSecond: CALLS_PER_SECOND,
       auth: { getAccessToken: async () => cloud.switches.accessToken },
       ...(runtime !== "shell" && { image: IMAGE }),
     }) as OptionsFor<R>;

@@ -1,11 +1,11 @@
-import { SandboxError } from "@sandport/core";
 import type { Channel, ChannelLimits, ChannelRequest } from "@sandport/core/driver";
-import type { AgentCore } from "../client/agent-core.ts";
-import { unusableReply } from "../client/errors.ts";
-import { outputOf } from "./agent-reply.ts";
+import { RUN_HIDDEN_SCRIPT, SCRIPT_VARIABLE } from "../hidden-script.ts";
+import { olderAgentError, outputOf } from "./agent-reply.ts";
+import { invokeAgent, type Session } from "./invoke.ts";
+import type { Lifetimes } from "./lifetimes.ts";
 
 const limits: ChannelLimits = {
-  // The script is one argument, which Linux holds to 128 KiB.
+  // The script is one variable, which Linux holds to 128 KiB.
   scriptBytes: 120 * 1024,
   inputBytes: 4 * 1024 * 1024,
   // What the agent keeps of a stream.
@@ -15,64 +15,29 @@ const limits: ChannelLimits = {
   concurrentCalls: 64,
 };
 
-/** Both streams at their fullest, in base64. */
-const LARGEST_BODY = 3 * limits.replyBytes;
+export function agentRuntimeChannel(session: Session, lifetimes: Lifetimes): Channel {
+  const { sessionId } = session;
 
-interface Session {
-  readonly runtimeArn: string;
-  readonly sessionId: string;
-  /** Known only to the process that is creating the sandbox. */
-  expiry(): number | undefined;
-}
-
-/** Through InvokeAgentRuntime, and not InvokeAgentRuntimeCommand, which writes each command's text to CloudWatch. */
-export function agentRuntimeChannel(api: AgentCore, { runtimeArn, sessionId, expiry }: Session): Channel {
-  const target = { action: "InvokeAgentRuntime", resource: `runtime ${runtimeArn}` };
-
-  function payloadOf({ operation, script, input }: ChannelRequest): Buffer {
-    const endsAt = operation === "init" ? expiry() : undefined;
+  async function run({ operation, script, input }: ChannelRequest, signal: AbortSignal): Promise<Uint8Array> {
+    const terms = operation === "init" ? lifetimes.planned.get(sessionId) : undefined;
     const request = {
-      v: 1,
       op: "exec",
-      command: ["/bin/sh", "-c", script],
+      command: ["/bin/sh", "-c", RUN_HIDDEN_SCRIPT],
+      env: { [SCRIPT_VARIABLE]: script },
       // The core's own deadline comes first. This one only rids the machine of a script that is stuck.
       timeoutMs: limits.callMs,
       inheritEnv: true,
       stdinBase64: input && Buffer.from(input.buffer, input.byteOffset, input.length).toString("base64"),
-      lifetimeMs: endsAt && Math.max(endsAt - Date.now(), 1),
+      lifetimeMs: terms && Math.max(terms.expiresAt - Date.now(), 1),
+      terms,
+      tellExpiry: true,
     };
-    return Buffer.from(JSON.stringify(request));
-  }
-
-  async function run(request: ChannelRequest, signal: AbortSignal): Promise<Uint8Array> {
-    try {
-      return await api.call(target, signal, async ({ sdk, client }, options) => {
-        const command = new sdk.InvokeAgentRuntimeCommand({
-          agentRuntimeArn: runtimeArn,
-          runtimeSessionId: sessionId,
-          contentType: "application/json",
-          payload: payloadOf(request),
-        });
-        const { response = [] } = await client.send(command, options);
-        return outputOf(await readAll(response as AsyncIterable<Buffer>), sessionId);
-      });
-    } catch (error) {
-      // One status stands both for a runtime that does not exist and for a session that AWS declines to boot.
-      if (!SandboxError.is(error, "NOT_FOUND") || !/session/i.test(String(error.cause))) throw error;
-      throw new SandboxError("SANDBOX_GONE", `Sandbox ${sessionId} has ended.`, { effect: "none", cause: error.cause });
-    }
+    const { output, expiresAt } = await invokeAgent(session, request, outputOf, signal);
+    // An older agent ignores what it does not know.
+    if (terms?.idleTimeoutMs && expiresAt === undefined) throw olderAgentError("options.idleTimeoutMs");
+    lifetimes.hear(sessionId, expiresAt);
+    return output;
   }
 
   return { limits, run };
-}
-
-async function readAll(body: AsyncIterable<Buffer>): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of body) {
-    bytes += chunk.length;
-    if (bytes > LARGEST_BODY) throw unusableReply(`The sandbox sent a reply of more than ${LARGEST_BODY} bytes.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }

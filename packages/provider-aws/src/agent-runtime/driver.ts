@@ -1,18 +1,21 @@
 import { SandboxError } from "@sandport/core";
 import type { Driver, SandboxRecord } from "@sandport/core/driver";
 import type { AgentCore } from "../client/agent-core.ts";
+import { expiryOf } from "./agent-reply.ts";
 import { agentRuntimeChannel } from "./channel.ts";
+import { invokeAgent } from "./invoke.ts";
+import { Lifetimes } from "./lifetimes.ts";
 import { idComesFromName, isSessionId, sessionIdFor } from "./session-id.ts";
 
 /** AgentCore Runtime has no create, get or list: the first call on an id boots a machine. */
-export function agentRuntimeDriver(api: AgentCore, runtimeArn: string): Driver<never> {
-  /** When each sandbox that is being created is to end. Its `init` tells the agent. */
-  const expiries = new Map<string, number>();
+export function agentRuntimeDriver(api: AgentCore, runtimeArn: string): Driver<"extend"> {
+  const lifetimes = new Lifetimes();
   const running = (id: string): SandboxRecord => ({ id, state: "running" });
 
   return {
     name: "aws:agent-runtime",
-    capabilities: [],
+    capabilities: ["extend"],
+    privateVarTmp: true,
     traits: {
       isolation: "microvm",
       atomicNames: true,
@@ -23,21 +26,25 @@ export function agentRuntimeDriver(api: AgentCore, runtimeArn: string): Driver<n
     },
     // Any request may have to wait for a cold boot.
     budgets: { readyMs: 120_000, requestMs: 60_000 },
-    bootsOnCall: { idComesFromName },
+    bootsOnCall: {
+      idComesFromName,
+      lastHeardExpiry(id) {
+        const heard = lifetimes.heard.get(id);
+        return heard && new Date(heard.expiresAt);
+      },
+    },
+    place: () => api.placeOf(runtimeArn.slice(runtimeArn.indexOf("/") + 1)),
 
     async create(spec) {
       const id = sessionIdFor(spec);
-      const now = Date.now();
-      for (const [other, expiry] of expiries) if (expiry < now) expiries.delete(other);
-      expiries.set(id, now + spec.ttlMs);
-      return running(id);
+      return { ...running(id), expiresAt: lifetimes.plan(id, spec) };
     },
     get: async (id) => (isSessionId(id) ? running(id) : undefined),
     find: async (query) => (query.nameKey || query.token ? [running(sessionIdFor(query))] : []),
 
     async delete(sessionId, signal) {
       if (!isSessionId(sessionId)) return;
-      expiries.delete(sessionId);
+      lifetimes.forget(sessionId);
       const target = { action: "StopRuntimeSession", resource: `runtime ${runtimeArn}`, sessionId };
       const input = { agentRuntimeArn: runtimeArn, runtimeSessionId: sessionId };
       try {
@@ -49,7 +56,12 @@ export function agentRuntimeDriver(api: AgentCore, runtimeArn: string): Driver<n
       }
     },
 
-    channel: (sessionId) => agentRuntimeChannel(api, { runtimeArn, sessionId, expiry: () => expiries.get(sessionId) }),
+    async extend(sessionId, { ttlMs, maxTtlMs }, signal) {
+      const request = { op: "extend", now: Date.now(), ttlMs, maxTtlMs };
+      return new Date(await invokeAgent({ api, runtimeArn, sessionId }, request, expiryOf, signal));
+    },
+
+    channel: (sessionId) => agentRuntimeChannel({ api, runtimeArn, sessionId }, lifetimes),
     close: () => api.close(),
   };
 }

@@ -15,7 +15,8 @@ export interface Target {
 const RENEW = "Renew them (`aws sso login`, or new keys with `aws configure`), or pass options.credentials.";
 const BAD_KEY = /^(UnrecognizedClient|InvalidSignature|IncompleteSignature|InvalidClientToken|SignatureDoesNotMatch)/;
 const DEAD_SESSION = /session.*(not active|not found|does not exist|is invalid)|invalid session/is;
-const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
+/** AWS names the action that it missed, which may be one that it takes on the caller's behalf. */
+const MISSED_ACTION = /not authorized to perform:? ([\w-]+:\w+)/;
 
 export const isExpiry = ({ name }: Failure): boolean => name.startsWith("ExpiredToken");
 
@@ -42,9 +43,10 @@ export function parseReply<T>(schema: z.ZodMiniType<T>, reply: unknown, { action
 }
 
 export function classify(failure: Failure, { action, resource, sessionId }: Target): SandboxError {
+  if (failure.unconnected) return failure.unconnected;
   const { name, message: words, status, code, retryAfterMs } = failure;
   // Only an HTTP refusal proves that nothing ran. The same exception inside a stream may have come after the start.
-  const refused = failure.unconnected || (status !== undefined && status < 500 && status !== 424 && status !== 408);
+  const refused = status !== undefined && status < 500 && status !== 424 && status !== 408;
   const error = (errorCode: ErrorCode, message: string, retryable = false, proven = refused): SandboxError =>
     new SandboxError(errorCode, message, {
       effect: proven ? "none" : "unknown",
@@ -68,7 +70,8 @@ export function classify(failure: Failure, { action, resource, sessionId }: Targ
   }
   if (status === 407) return error("ACCESS_DENIED", "The proxy wants credentials. Put them in HTTPS_PROXY.");
   if (name === "AccessDeniedException" || status === 403 || status === 401) {
-    const remedy = `Allow bedrock-agentcore:${action} in the caller's IAM policy.`;
+    const missed = MISSED_ACTION.exec(words)?.[1] ?? `bedrock-agentcore:${action}`;
+    const remedy = `Allow ${missed} in the caller's IAM policy.`;
     return error("ACCESS_DENIED", `AWS denied ${action} on the ${resource}. ${remedy} (${words})`);
   }
   if (name === "ThrottlingException" || status === 429) {
@@ -92,13 +95,6 @@ export function classify(failure: Failure, { action, resource, sessionId }: Targ
   if (name === "ValidationException") {
     if (!/MMDS/i.test(words)) return error("INVALID_INPUT", `AWS refused ${action}: ${words}`);
     return error("PROVIDER_UNAVAILABLE", `The ${resource} must require MMDSv2. \`sandport provision aws\` sets that.`);
-  }
-  if (code && BAD_CERTIFICATE.test(code)) {
-    const remedy = "Behind a proxy that inspects TLS, set NODE_EXTRA_CA_CERTS.";
-    return error("PROVIDER_UNAVAILABLE", `The certificate for AWS is not trusted (${code}). ${remedy}`, false, true);
-  }
-  if (failure.unconnected) {
-    return error("PROVIDER_UNAVAILABLE", `AWS cannot be reached (${code}). Check the region, network and proxy.`, true);
   }
   if (refused)
     return error("UNEXPECTED_RESPONSE", `${action} got HTTP ${status}, not from AgentCore. Check the endpoint.`);

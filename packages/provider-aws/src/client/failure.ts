@@ -1,4 +1,5 @@
-import { parseRetryAfter } from "@sandport/core/internal";
+import type { SandboxError } from "@sandport/core";
+import { parseRetryAfter, socketFailure } from "@sandport/core/driver";
 import * as z from "zod/mini";
 
 const LONGEST_WORDS = 1000;
@@ -7,8 +8,6 @@ const thrown = z.object({
   name: z.catch(z.string(), "Error"),
   message: z.catch(z.string(), ""),
   code: z.catch(z.optional(z.string()), undefined),
-  syscall: z.optional(z.string()),
-  errors: z.catch(z.optional(z.array(z.object({ syscall: z.optional(z.string()) }))), undefined),
   $metadata: z.optional(
     z.object({
       httpStatusCode: z.optional(z.number()),
@@ -26,8 +25,8 @@ export interface Failure extends Error {
   readonly code?: string | undefined;
   readonly requestId?: string | undefined;
   readonly retryAfterMs?: number | undefined;
-  /** No connection was made, so no byte of the request left. */
-  readonly unconnected: boolean;
+  /** Set if no connection was made, so that no byte of the request left. */
+  readonly unconnected: SandboxError | undefined;
   /** The reply was cut or garbled, so what it refused for is not known. */
   readonly damaged: boolean;
   readonly clockCorrected: boolean;
@@ -35,17 +34,18 @@ export interface Failure extends Error {
 
 export function describeFailure(error: unknown): Failure {
   const parsed = thrown.safeParse(error).data ?? thrown.parse({ message: String(error) });
-  const { name, message, code, syscall, errors = [{ syscall }], $metadata, $response } = parsed;
+  const { name, message, code, $metadata, $response } = parsed;
   const status = $metadata?.httpStatusCode;
   // A parser's complaint quotes the reply, which may hold a file's content.
   const words = name === "SyntaxError" ? "The reply is not JSON." : withoutSecrets(message);
+  const onSocket = socketFailure(error, { service: "AWS", remedy: "Check the region, network and proxy." });
   return Object.assign(new Error(words), {
     name,
     status: status !== undefined && status >= 300 ? status : undefined,
     code,
     requestId: $metadata?.requestId,
     retryAfterMs: parseRetryAfter($response?.headers["retry-after"]),
-    unconnected: errors.every((each) => each.syscall === "connect" || each.syscall === "getaddrinfo"),
+    unconnected: status === undefined && onSocket.effect === "none" ? onSocket : undefined,
     damaged: code === "ECONNRESET" || (name === "SyntaxError" && $response?.headers["x-amzn-errortype"] !== undefined),
     clockCorrected: $metadata?.clockSkewCorrected ?? false,
   });

@@ -1,5 +1,4 @@
 import { NodeHttpHandler } from "@smithy/node-http-handler";
-import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 
 /** The SDK's default of 50 sockets would queue a cancel behind long polls. An idle socket goes before AWS drops it. */
@@ -13,10 +12,10 @@ export class HttpHandler extends NodeHttpHandler {
     super({ httpAgent: POOL, httpsAgent: POOL });
   }
 
-  override handle(...call: Parameters<NodeHttpHandler["handle"]>): ReturnType<NodeHttpHandler["handle"]> {
+  override async handle(...call: Parameters<NodeHttpHandler["handle"]>): ReturnType<NodeHttpHandler["handle"]> {
     const [{ protocol, hostname, port }] = call;
     const proxy = getProxyForUrl(`${protocol}//${hostname}${port ? `:${port}` : ""}`);
-    return proxy ? this.#through(proxy).handle(...call) : super.handle(...call);
+    return proxy ? (await this.#through(proxy)).handle(...call) : super.handle(...call);
   }
 
   override destroy(): void {
@@ -24,7 +23,9 @@ export class HttpHandler extends NodeHttpHandler {
     for (const handler of this.#proxied.values()) handler.destroy();
   }
 
-  #through(proxy: string): NodeHttpHandler {
+  async #through(proxy: string): Promise<NodeHttpHandler> {
+    // Few need it, and loading it would delay everybody's first request.
+    const { HttpsProxyAgent } = await import("https-proxy-agent");
     let handler = this.#proxied.get(proxy);
     if (!handler) {
       const agent = new HttpsProxyAgent(proxy, POOL);

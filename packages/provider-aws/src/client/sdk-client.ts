@@ -66,14 +66,18 @@ export async function exchange<T>(
   }
 }
 
-/** Done apart from the request, so that a failure here provably sent nothing. */
-async function resolveIdentity({ config }: SdkClient): Promise<AwsCredentials> {
-  await config.region().catch((cause: unknown) => {
+export function regionOf({ config }: SdkClient): Promise<string> {
+  return config.region().catch((cause: unknown) => {
     const message = "No AWS region is set. Pass options.region, set AWS_REGION, or run `aws configure`.";
     throw new SandboxError("PROVIDER_UNAVAILABLE", message, { effect: "none", cause });
   });
+}
+
+/** Done apart from the request, so that a failure here provably sent nothing. */
+async function resolveIdentity(client: SdkClient): Promise<AwsCredentials> {
+  await regionOf(client);
   try {
-    const credentials = await config.credentials();
+    const credentials = await client.config.credentials();
     if (!credentials.accessKeyId || !credentials.secretAccessKey) throw new Error("They have no access key.");
     return credentials;
   } catch (error) {

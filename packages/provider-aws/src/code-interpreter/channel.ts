@@ -2,11 +2,12 @@ import { SandboxError } from "@sandport/core";
 import type { Channel, ChannelLimits } from "@sandport/core/driver";
 import { amend, asSandboxError } from "@sandport/core/internal";
 import { unusableReply } from "../client/errors.ts";
+import { hidingCommand } from "../hidden-script.ts";
 import { TerminalCall } from "./terminal.ts";
 import type { Tools } from "./tools.ts";
 
 const limits: ChannelLimits = {
-  // A command of about 128 KB hangs without a word. 60,000 characters are known to work.
+  // A command of about 128 KB hangs without a word. 60,000 characters are known to work, and quoting can double this.
   scriptBytes: 56 * 1024,
   inputBytes: 4 * 1024 * 1024,
   replyBytes: 4 * 1024 * 1024,
@@ -25,7 +26,7 @@ export function codeInterpreterChannel(tools: Tools): Channel {
 
   async function execute(call: TerminalCall, script: string, hasInput: boolean, signal: AbortSignal): Promise<Buffer> {
     const command = call.command(script, { hasInput, litter: litter.splice(0, LITTER_PER_CALL) });
-    const shown = call.parse(await tools.executeCommand(command, signal));
+    const shown = call.parse(await tools.executeCommand(hidingCommand(command), signal));
     if (!shown) {
       const message = "The sandbox's shell ended before it had answered in full.";
       throw new SandboxError("SANDBOX_UNREACHABLE", message, { effect: "unknown", retryable: true });
@@ -61,6 +62,6 @@ export function codeInterpreterChannel(tools: Tools): Channel {
         throw error;
       }
     },
-    launch: (script, signal) => tools.startTask(script, signal),
+    launch: (script, signal) => tools.startTask(hidingCommand(script), signal),
   };
 }

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { SandboxError, type SandboxState } from "@sandport/core";
-import type { Driver, DriverContext, SandboxRecord } from "@sandport/core/driver";
+import { type Driver, type DriverContext, type Page, readPages, type SandboxRecord } from "@sandport/core/driver";
 import * as z from "zod/mini";
 import type { AgentCore } from "../client/agent-core.ts";
-import { parseReply, type Target, unusableReply } from "../client/errors.ts";
+import { parseReply, type Target } from "../client/errors.ts";
 import { codeInterpreterChannel } from "./channel.ts";
 import { Tools } from "./tools.ts";
 
@@ -29,11 +29,11 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string, conte
   const where = { codeInterpreterIdentifier: interpreter };
   const resource = `code interpreter ${interpreter}`;
 
-  /** The sessions made here that no list has shown yet, and when each was started. */
-  const unlisted = new Map<string, number>();
+  /** The sessions made here that no list has shown yet, each with its create's token. */
+  const unlisted = new Map<string, { token: string; startedAt: number }>();
 
   function forgetOld(): void {
-    for (const [id, startedAt] of unlisted) if (performance.now() - startedAt > LIST_LAG_MS) unlisted.delete(id);
+    for (const [id, { startedAt }] of unlisted) if (performance.now() - startedAt > LIST_LAG_MS) unlisted.delete(id);
   }
 
   async function get(sessionId: string, signal: AbortSignal): Promise<SandboxRecord | undefined> {
@@ -50,34 +50,20 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string, conte
     }
   }
 
-  async function readPage(nextToken: string | undefined, signal: AbortSignal): Promise<z.infer<typeof page>> {
+  async function readPage(nextToken: string | undefined, signal: AbortSignal): Promise<Page<SandboxRecord>> {
     const target: Target = { action: "ListCodeInterpreterSessions", resource };
     const input = { ...where, status: "READY" as const, maxResults: 100, nextToken };
     const reply = await api.call(target, signal, ({ sdk, client }, options) =>
       client.send(new sdk.ListCodeInterpreterSessionsCommand(input), options),
     );
-    return parseReply(page, reply, target);
-  }
-
-  async function listReady(signal: AbortSignal): Promise<Map<string, SandboxRecord>> {
-    // By id, since a session that starts meanwhile can push another on to the next page as well.
-    const records = new Map<string, SandboxRecord>();
-    const tokens = new Set<string>();
-    for (let nextToken: string | undefined; ; ) {
-      const read = (attempt: AbortSignal) => readPage(nextToken, attempt);
-      // A later page is retried in place: begun again after each failure, a long list might never get to its end.
-      const parsed: z.infer<typeof page> = await (nextToken ? context.read("list", read, signal) : read(signal));
-      for (const item of parsed.items) records.set(item.sessionId, recordOf(item));
-      nextToken = parsed.nextToken;
-      if (!nextToken) return records;
-      if (tokens.has(nextToken)) throw unusableReply("The pages of the session list go round in a circle.");
-      tokens.add(nextToken);
-    }
+    const { items, nextToken: next } = parseReply(page, reply, target);
+    return { items: items.map(recordOf), next };
   }
 
   return {
     name: "aws:code-interpreter",
     capabilities: ["list"],
+    privateVarTmp: true,
     traits: {
       isolation: "microvm",
       atomicNames: false,
@@ -87,6 +73,7 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string, conte
       maxTtlMs: 8 * 60 * 60 * 1000,
     },
     maxLabelLength: 100,
+    place: () => api.placeOf(interpreter),
 
     async create({ label, token, ttlMs }, signal) {
       const target: Target = { action: "StartCodeInterpreterSession", resource };
@@ -101,18 +88,20 @@ export function codeInterpreterDriver(api: AgentCore, interpreter: string, conte
       );
       const record = recordOf({ ...parseReply(session, reply, target), ...input, status: "READY" });
       forgetOld();
-      unlisted.set(record.id, performance.now());
+      unlisted.set(record.id, { token, startedAt: performance.now() });
       return record;
     },
 
     get,
 
-    async find(_query, signal) {
-      const records = await listReady(signal);
+    async find(query, signal) {
+      // By id, since a session that starts meanwhile can push another on to the next page as well.
+      const records = new Map((await readPages(context, signal, readPage)).map((record) => [record.id, record]));
       forgetOld();
-      for (const id of [...unlisted.keys()]) {
+      const wanted = [...unlisted].filter(([, { token }]) => token === (query.token ?? token));
+      for (const [id] of wanted) {
         const missed = records.has(id) ? undefined : await context.read("get", (attempt) => get(id, attempt), signal);
-        if (missed?.state === "running") records.set(id, missed);
+        if (missed?.state === "running") records.set(id, { ...missed, unlisted: true });
         else unlisted.delete(id);
       }
       return [...records.values()];

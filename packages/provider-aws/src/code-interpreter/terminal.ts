@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 /** Whether the terminal caps its output is not documented, so anything longer goes through a file. */
 const LONGEST_SHOWN_REPLY = 60_000;
 /** No call lasts this long, so such a file was left by a caller that has gone. */
-const SWEEP = "find . -maxdepth 1 -name '.sandport-transfer-*' -mmin +15 -delete";
+const REMOVE_ABANDONED = "find . -maxdepth 1 -name '.sandport-transfer-*' -mmin +15 -delete";
 
 export type Shown = { reply: string } | { replyFileBytes: number };
 
@@ -22,7 +22,7 @@ export class TerminalCall {
       ...(hasInput || litter.length > 0 ? [`rm -f ${[this.inputFile, ...litter].join(" ")}`] : []),
       "reply=$(sandport_script; echo .)",
       "reply=${reply%.}",
-      `if [ "\${#reply}" -gt ${LONGEST_SHOWN_REPLY} ] && { ${SWEEP}; printf %s "$reply" >${this.replyFile}; }`,
+      `if [ "\${#reply}" -gt ${LONGEST_SHOWN_REPLY} ] && { ${REMOVE_ABANDONED}; printf %s "$reply" >${this.replyFile}; }`,
       `then printf '${this.#marker} filed %s\\n${this.#marker}' "\${#reply}"`,
       `else printf '${this.#marker} shown %s\\n%s${this.#marker}' "\${#reply}" "$reply"`,
       "fi",

@@ -1,10 +1,11 @@
-import type { DriverContext } from "@sandport/core/driver";
+import { type DriverContext, readPages } from "@sandport/core/driver";
 import * as z from "zod/mini";
 import type { Settings } from "../options.ts";
 import { Credentials } from "./credentials.ts";
-import { parseReply, unreadable } from "./json.ts";
-import { isMissing, type Refusal, refusalOf, serviceFailure } from "./refusal.ts";
-import { type HttpReply, type HttpRequest, Transport } from "./transport.ts";
+import type { HttpReply, HttpRequest, Transport } from "./http.ts";
+import { parseReply } from "./json.ts";
+import { ignoreMissing, type Refusal, refusalOf, serviceFailure } from "./refusal.ts";
+import { transportFor } from "./transport.ts";
 
 export interface ApiRequest<T> {
   readonly method: HttpRequest["method"];
@@ -21,7 +22,7 @@ export class Api {
   readonly context: DriverContext;
   readonly credentials: Credentials;
   readonly #settings: Settings;
-  readonly #transport = new Transport();
+  #transport: Transport | undefined;
 
   constructor(settings: Settings, context: DriverContext) {
     this.context = context;
@@ -31,11 +32,13 @@ export class Api {
 
   async call<T>(request: ApiRequest<T>, signal: AbortSignal): Promise<T> {
     const [, project = "", , location = this.#settings.location] = request.path.split("/");
-    const base = this.#settings.endpoint?.replace(/\/+$/, "") ?? `https://${location}-aiplatform.googleapis.com`;
+    const base = this.#settings.endpoint ?? `https://${location}-aiplatform.${await this.credentials.universe()}`;
     const url = new URL(`${base}/v1/${request.path}`);
     const body = request.body ? JSON.stringify(request.body) : null;
+    this.#transport ??= transportFor(this.#settings);
+    const transport = this.#transport;
     const send = (headers: Record<string, string>): Promise<HttpReply> =>
-      this.#transport.send(
+      transport.send(
         {
           url,
           method: request.method,
@@ -45,11 +48,11 @@ export class Api {
         signal,
       );
 
-    const headers = await this.credentials.headers(project);
+    const headers = await this.credentials.headers();
     let reply = await send(headers);
     if (reply.status === 401 && !request.explain?.(refusalOf(reply))) {
       this.credentials.forgetToken();
-      const renewed = await this.credentials.headers(project);
+      const renewed = await this.credentials.headers();
       if (renewed.authorization !== headers.authorization) reply = await send(renewed);
     }
     if (reply.status >= 200 && reply.status < 300) return parseReply(request.reply, reply.text, "Google Cloud's reply");
@@ -62,36 +65,21 @@ export class Api {
     return this.call({ method: "GET", path, reply }, signal).catch(ignoreMissing);
   }
 
-  /** Resolves once the delete is accepted: to false if there was nothing to delete. */
-  async delete(path: string, signal: AbortSignal): Promise<boolean> {
-    const operation = await this.call({ method: "DELETE", path, reply: z.object({}) }, signal).catch(ignoreMissing);
-    return operation !== undefined;
-  }
-
-  async list<T>(parent: string, collection: string, item: z.ZodMiniType<T>, signal: AbortSignal): Promise<T[]> {
-    const reply = z.looseObject({ [collection]: z.optional(z.array(item)), nextPageToken: z.optional(z.string()) });
-    const items: T[] = [];
-    const seen = new Set<string>();
-    for (let token = ""; !seen.has(token); ) {
-      seen.add(token);
+  /** An item that cannot be read is left out: others keep things of their own in the same project and engine. */
+  list<T>(parent: string, collection: string, item: z.ZodMiniType<T>, signal: AbortSignal): Promise<T[]> {
+    const reply = z.looseObject({
+      [collection]: z.optional(z.array(z.unknown())),
+      nextPageToken: z.optional(z.string()),
+    });
+    return readPages(this.context, signal, async (token, attempt) => {
       const query = new URLSearchParams({ pageSize: "100", ...(token && { pageToken: token }) });
-      const path = `${parent}/${collection}?${query}`;
-      const read = (attempt: AbortSignal) => this.call({ method: "GET", path, reply }, attempt);
-      // A later page is retried in place: begun again after each failure, a long list might never get to its end.
-      const page = await (token ? this.context.read("list", read, signal) : read(signal));
-      items.push(...((page[collection] ?? []) as T[]));
-      if (!page.nextPageToken) return items;
-      token = String(page.nextPageToken);
-    }
-    throw unreadable(`The list of ${collection}`, "its pages go round in a circle");
+      const page = await this.call({ method: "GET", path: `${parent}/${collection}?${query}`, reply }, attempt);
+      const items = ((page[collection] ?? []) as unknown[]).flatMap((each) => item.safeParse(each).data ?? []);
+      return { items, next: page.nextPageToken as string | undefined };
+    });
   }
 
-  close(): Promise<void> {
-    return this.#transport.close();
+  async close(): Promise<void> {
+    await this.#transport?.close?.();
   }
-}
-
-function ignoreMissing(error: unknown): undefined {
-  if (isMissing(error)) return undefined;
-  throw error;
 }

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
@@ -6,6 +7,7 @@ import { join } from "node:path";
 import { inspect } from "node:util";
 import type { Emulator } from "@sandport/emulators";
 import { type GcpSwitches, startGcpCloud } from "@sandport/emulators/internal";
+import { GoogleAuth, UserRefreshClient } from "google-auth-library";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { gcp } from "../gcp.ts";
 
@@ -137,6 +139,79 @@ test.each([
   });
   await expect(provider.create()).rejects.toEqual(failing("ACCESS_DENIED", remedy));
   expect(emulator.requests).toHaveLength(1);
+});
+
+const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const serviceAccountKey = (fields = {}) => ({
+  type: "service_account",
+  project_id: PROJECT,
+  client_email: "robot@example.test",
+  private_key: privateKey.export({ type: "pkcs8", format: "pem" }),
+  ...fields,
+});
+
+async function useKeyFile(fields = {}) {
+  await writeFile(join(home, "key.json"), JSON.stringify(serviceAccountKey(fields)));
+  vi.stubEnv("GOOGLE_APPLICATION_CREDENTIALS", join(home, "key.json"));
+}
+
+/** Answers in Google's place and connects to nothing. Every list is empty. */
+function fakeFetch() {
+  // A request that went round it would end at this proxy, on loopback.
+  vi.stubEnv("HTTPS_PROXY", google.url);
+  const sent = [];
+  const fetch = async (url, init) => {
+    const { host } = new URL(url);
+    sent.push({ host, authorization: new Headers(init.headers).get("authorization") });
+    return Response.json(host.startsWith("oauth2.") ? { access_token: "issued", expires_in: 3600 } : {});
+  };
+  return { sent, fetch };
+}
+
+test("a GoogleAuth brings its project and its quota project, whatever the environment says", async () => {
+  const folder = await logIn({ quota_project_id: PROJECT });
+  vi.stubEnv("GOOGLE_CLOUD_PROJECT", "another-project");
+  switches.needsQuotaProject = true;
+  const auth = new GoogleAuth({ projectId: PROJECT, keyFile: join(folder, "application_default_credentials.json") });
+  expect(await withDefaultCredentials({ auth }).list()).toEqual([]);
+});
+
+test("a person's login names no quota project unless one is set", async () => {
+  const folder = await logIn({ type: "authorized_user" });
+  const issue = vi.spyOn(UserRefreshClient.prototype, "getAccessToken").mockResolvedValue({ token: "emulator-token" });
+  onTestFinished(() => issue.mockRestore());
+  vi.stubEnv("CLOUDSDK_CONFIG", folder);
+  switches.mayNameQuotaProject = false;
+  expect(await withDefaultCredentials({ project: PROJECT }).list()).toEqual([]);
+
+  vi.stubEnv("GOOGLE_CLOUD_QUOTA_PROJECT", "payer");
+  await expect(withDefaultCredentials({ project: PROJECT }).list()).rejects.toEqual(
+    failing("ACCESS_DENIED", "add-iam-policy-binding payer --role=roles/serviceusage.serviceUsageConsumer"),
+  );
+});
+
+test("a service account's key works through options.fetch alone", async () => {
+  await useKeyFile();
+  const { sent, fetch } = fakeFetch();
+  expect(await gcp({ fetch }).list()).toEqual([]);
+  expect(sent).toEqual([
+    { host: "oauth2.googleapis.com", authorization: null },
+    { host: "us-central1-aiplatform.googleapis.com", authorization: "Bearer issued" },
+  ]);
+});
+
+test("a key of another universe signs its own token, and nothing goes to googleapis.com", async () => {
+  await useKeyFile({ universe_domain: "universe.test" });
+  const { sent, fetch } = fakeFetch();
+  await gcp({ fetch }).list();
+  expect(sent).toEqual([
+    { host: "us-central1-aiplatform.universe.test", authorization: expect.stringMatching(/^Bearer ey/) },
+  ]);
+
+  vi.stubEnv("GOOGLE_CLOUD_UNIVERSE_DOMAIN", "other.test");
+  await expect(gcp({ fetch }).list()).rejects.toEqual(failing("INVALID_INPUT", "GOOGLE_CLOUD_UNIVERSE_DOMAIN"));
+  await gcp({ fetch, project: PROJECT, auth: { getAccessToken: async () => "plain" } }).list();
+  expect(sent.slice(1)).toEqual([{ host: "us-central1-aiplatform.other.test", authorization: "Bearer plain" }]);
 });
 
 test("a client of one's own brings its project and its quota project", async () => {

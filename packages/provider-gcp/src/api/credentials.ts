@@ -1,31 +1,9 @@
-import { SandboxError } from "@sandport/core";
-import { invalidInput, messageOf } from "@sandport/core/internal";
-import * as z from "zod/mini";
+import { invalidInput } from "@sandport/core/internal";
 import { isProject, type Settings } from "../options.ts";
 import { gcloudProject } from "./gcloud-project.ts";
+import { accessToken, DEFAULT_UNIVERSE, type Identity, loadIdentity } from "./identity.ts";
 
-type TokenSource = NonNullable<Settings["auth"]>;
-
-interface Identity {
-  readonly source: TokenSource;
-  readonly projectId?: string | null | undefined;
-  readonly quotaProjectId?: string | null | undefined;
-  /** A person's login, whose requests must name a project to count against. */
-  readonly isUser?: boolean;
-  readonly platformProject?: (() => Promise<string>) | undefined;
-}
-
-export const LOG_IN = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS.";
-
-const token = z.string().check(z.trim(), z.regex(/^[!-~]+$/));
-const tokenReply = z.union([token, z.object({ token })]);
-const projectHints = z.object({
-  projectId: z.catch(z.nullish(z.string()), undefined),
-  quotaProjectId: z.catch(z.nullish(z.string()), undefined),
-});
-const refusedByServer = z.object({ status: z.literal([400, 401, 403, 404]) });
-
-/** Who calls, and in which project. */
+/** Who calls, in which project and in which universe. */
 export class Credentials {
   readonly #settings: Settings;
   #identity: Promise<Identity> | undefined;
@@ -37,12 +15,12 @@ export class Credentials {
   }
 
   /** Asked for every request, so that a long job outlives its token. Google's clients cache and renew it. */
-  async headers(project: string | undefined): Promise<Record<string, string>> {
+  async headers(): Promise<Record<string, string>> {
     const identity = await this.#load();
-    const quotaProject =
-      process.env.GOOGLE_CLOUD_QUOTA_PROJECT || identity.quotaProjectId || (identity.isUser && project);
+    // Naming one takes a permission that roles/aiplatform.user lacks, so it is never named unasked.
+    const quotaProject = process.env.GOOGLE_CLOUD_QUOTA_PROJECT || identity.quotaProjectId;
     return {
-      authorization: `Bearer ${await accessToken(identity.source)}`,
+      authorization: `Bearer ${await accessToken(identity)}`,
       ...(quotaProject && { "x-goog-user-project": quotaProject }),
     };
   }
@@ -57,9 +35,23 @@ export class Credentials {
     return this.#project;
   }
 
+  /** What stands in place of "googleapis.com". Credentials never go to a universe other than their own. */
+  async universe(): Promise<string> {
+    const own = (await this.#load()).universeDomain;
+    const universe = process.env.GOOGLE_CLOUD_UNIVERSE_DOMAIN || own || DEFAULT_UNIVERSE;
+    if (own && own !== universe) {
+      throw invalidInput(
+        `GOOGLE_CLOUD_UNIVERSE_DOMAIN is ${universe}, but the credentials are for ${own}. Change one.`,
+      );
+    }
+    if (/^[a-z0-9-]+(?:\.[a-z0-9-]+)+$/.test(universe)) return universe;
+    throw invalidInput(`The universe domain must be a domain such as ${DEFAULT_UNIVERSE}, not "${universe}".`);
+  }
+
   async #findProject(): Promise<string> {
     const identity = await this.#load();
     const project =
+      (await identity.chosenProject?.()) ||
       process.env.GOOGLE_CLOUD_PROJECT ||
       process.env.GCLOUD_PROJECT ||
       identity.projectId ||
@@ -73,53 +65,11 @@ export class Credentials {
     );
   }
 
-  async #load(): Promise<Identity> {
-    const { auth } = this.#settings;
-    if (auth) return { source: auth, ...projectHints.safeParse(auth).data };
-    this.#identity ??= defaultIdentity().catch((error: unknown) => {
+  #load(): Promise<Identity> {
+    this.#identity ??= loadIdentity(this.#settings).catch((error: unknown) => {
       this.#identity = undefined;
-      // A syntax error may quote the credential file.
-      const cause = new Error(error instanceof SyntaxError ? "The credential file is not JSON." : messageOf(error));
-      throw new SandboxError("ACCESS_DENIED", `No usable Google credentials were found. ${LOG_IN}`, {
-        effect: "none",
-        cause,
-      });
+      throw error;
     });
     return this.#identity;
   }
-}
-
-async function defaultIdentity(): Promise<Identity> {
-  const { Compute, GoogleAuth, gcpMetadata, UserRefreshClient } = await import("google-auth-library");
-  // Given no project, the library would start gcloud to look for one.
-  const auth = new GoogleAuth({ scopes: "https://www.googleapis.com/auth/cloud-platform", projectId: "-" });
-  const source = await auth.getClient();
-  const fromMetadata = (): Promise<string> => gcpMetadata.project("project-id").then(String, tokenFailure);
-  return {
-    source,
-    projectId: source.projectId,
-    quotaProjectId: source.quotaProjectId,
-    isUser: source instanceof UserRefreshClient,
-    platformProject: source instanceof Compute ? fromMetadata : undefined,
-  };
-}
-
-async function accessToken(source: TokenSource): Promise<string> {
-  const { data } = tokenReply.safeParse(await (async () => source.getAccessToken())().catch(tokenFailure));
-  if (!data)
-    throw new SandboxError("ACCESS_DENIED", `The credentials gave no access token. ${LOG_IN}`, { effect: "none" });
-  return typeof data === "string" ? data : data.token;
-}
-
-/** The library's error holds its request, refresh token included, so only the message is kept. */
-function tokenFailure(error: unknown): never {
-  const cause = new Error(messageOf(error));
-  const refused = refusedByServer.safeParse(error).success || /invalid_grant|default credentials/.test(cause.message);
-  throw refused
-    ? new SandboxError("ACCESS_DENIED", `Google refused to issue an access token. ${LOG_IN}`, { effect: "none", cause })
-    : new SandboxError("PROVIDER_UNAVAILABLE", `No access token could be fetched: ${cause.message}`, {
-        effect: "none",
-        retryable: true,
-        cause,
-      });
 }

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import type { Api } from "./api.ts";
 import { resourceName } from "./names.ts";
 
-const operation = z.object({
+export const operation = z.object({
   name: resourceName,
   done: z.optional(z.boolean()),
   error: z.optional(z.object({ code: z.optional(z.number()), message: z.optional(z.string()) })),

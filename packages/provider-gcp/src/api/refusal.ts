@@ -1,9 +1,9 @@
 import { type ErrorCode, SandboxError } from "@sandport/core";
-import { parseRetryAfter } from "@sandport/core/internal";
+import { parseRetryAfter } from "@sandport/core/driver";
 import * as z from "zod/mini";
-import { LOG_IN } from "./credentials.ts";
+import type { HttpReply } from "./http.ts";
+import { LOG_IN } from "./identity.ts";
 import { parseJson, unreadable } from "./json.ts";
-import type { HttpReply } from "./transport.ts";
 
 /** An error reply in the service's own words. */
 export class Refusal extends Error {
@@ -35,13 +35,23 @@ export function refusalOf({ status: httpStatus, text, retryAfter }: HttpReply): 
   });
 }
 
-/** The service words a missing resource in two ways: the second is that of a sandbox which has expired. */
-export function saysMissing({ httpStatus, status, message }: Refusal): boolean {
-  return status !== undefined && (httpStatus === 404 || message.startsWith("Precondition check failed"));
-}
+export const saysMissing = ({ httpStatus, status }: Refusal): boolean => status !== undefined && httpStatus === 404;
 
-export const isMissing = (error: unknown): boolean =>
-  SandboxError.is(error) && error.cause instanceof Refusal && saysMissing(error.cause);
+/** The service's words for a sandbox that has expired, but also its stock words for any state that is in the way. */
+export const saysPrecondition = ({ message }: Refusal): boolean => message.startsWith("Precondition check failed");
+
+const causedBy =
+  (says: (refusal: Refusal) => boolean) =>
+  (error: unknown): boolean =>
+    SandboxError.is(error) && error.cause instanceof Refusal && says(error.cause);
+
+export const isMissing = causedBy(saysMissing);
+export const failedPrecondition = causedBy(saysPrecondition);
+
+export function ignoreMissing(error: unknown): undefined {
+  if (isMissing(error)) return undefined;
+  throw error;
+}
 
 /** For a refusal that is the service's own, and not relayed from a sandbox. */
 export function serviceFailure(refusal: Refusal, project: string): SandboxError {
@@ -55,7 +65,8 @@ export function serviceFailure(refusal: Refusal, project: string): SandboxError 
     });
   if (httpStatus === 401) return fail("ACCESS_DENIED", LOG_IN);
   if (httpStatus === 403) return fail("ACCESS_DENIED", denialRemedy(refusal.message, project));
-  if (httpStatus === 429) return fail("RATE_LIMITED", "Slow down, or ask for more Vertex AI quota.", true);
+  if (httpStatus === 429)
+    return fail("RATE_LIMITED", "Lower options.callsPerSecond, or ask for more Vertex AI quota.", true);
   if (httpStatus >= 500 || httpStatus === 408 || httpStatus === 499) return fail("PROVIDER_UNAVAILABLE", "", true);
   if (httpStatus === 413) return fail("LIMIT_EXCEEDED");
   if (status === undefined) return fail("UNEXPECTED_RESPONSE", "Check the location and the endpoint.");
@@ -64,12 +75,21 @@ export function serviceFailure(refusal: Refusal, project: string): SandboxError 
   return fail("INVALID_INPUT");
 }
 
-function denialRemedy(message: string, project: string): string {
+function denialRemedy(message: string, calledProject: string): string {
+  // The project at fault may be the quota project, and not the one that was called.
+  const project = /(?:in|to use) project ([a-z0-9][a-z0-9.:-]*[a-z0-9])/.exec(message)?.[1] ?? calledProject;
+  if (/permission to use project|serviceusage/i.test(message)) {
+    return (
+      `Run \`gcloud projects add-iam-policy-binding ${project} --role=roles/serviceusage.serviceUsageConsumer ` +
+      "--member=PRINCIPAL`. Or name no quota project: unset GOOGLE_CLOUD_QUOTA_PROJECT, and run " +
+      "`gcloud auth application-default login --disable-quota-project`."
+    );
+  }
   if (/has not been used|is disabled|SERVICE_DISABLED/.test(message)) {
     return `Run \`gcloud services enable aiplatform.googleapis.com --project=${project}\`.`;
   }
-  if (/quota project|serviceusage/i.test(message)) {
-    return `Run \`gcloud auth application-default set-quota-project ${project}\`.`;
+  if (/quota project/i.test(message)) {
+    return `Run \`gcloud auth application-default set-quota-project ${project}\`, or set GOOGLE_CLOUD_QUOTA_PROJECT.`;
   }
   if (/billing/i.test(message)) return `Run \`gcloud billing projects link ${project} --billing-account=ACCOUNT_ID\`.`;
   return `Run \`gcloud projects add-iam-policy-binding ${project} --role=roles/aiplatform.user --member=PRINCIPAL\`.`;

@@ -1,6 +1,7 @@
 import { SandboxError } from "@sandport/core";
 import type { JobSpec } from "@sandport/core/internal";
 import type { Invocation } from "../agent/agent-client.ts";
+import { RUN_SCRIPT, SCRIPT_VARIABLE } from "../relay/hidden-script.ts";
 import { beyondProtocol } from "./session.ts";
 
 /** The protocol demands a timeout. This one, almost 25 days, stands for none. */
@@ -22,8 +23,8 @@ export function invocationOf(spec: JobSpec): Invocation {
   if (spec.endLeftovers) throw beyondProtocol('leftovers: "end"', "Have the command end its children");
   if (spec.env.PATH === null) throw beyondProtocol("removing PATH", "Set it to an empty string");
 
-  const words = typeof spec.command === "string" ? [SHELL, "-c", BASH_OR_SH, spec.command] : spec.command;
-  const variables = Object.entries({ ...(spec.inheritEnv && SCRATCH_ENV), ...spec.env });
+  const { words, env } = wordsOf(spec.command);
+  const variables = Object.entries({ ...(spec.inheritEnv && SCRATCH_ENV), ...spec.env, ...env });
   const invocation = {
     command: spec.mergeOutput ? [SHELL, "-c", MERGED, "sh", ...words] : words,
     timeoutMs: Math.ceil(spec.timeoutMs ?? NO_TIMEOUT_MS),
@@ -38,4 +39,13 @@ export function invocationOf(spec: JobSpec): Invocation {
     throw new SandboxError("LIMIT_EXCEEDED", message, { effect: "none" });
   }
   return invocation;
+}
+
+/** A variable's name counts towards the system's limit, so the very longest scripts fit only in an argument. */
+function wordsOf(command: JobSpec["command"]): { words: readonly string[]; env?: Record<string, string> } {
+  if (typeof command !== "string") return { words: command };
+  if (Buffer.byteLength(`${SCRIPT_VARIABLE}=${command}`) >= ARGUMENT_BYTES) {
+    return { words: [SHELL, "-c", BASH_OR_SH, command] };
+  }
+  return { words: [SHELL, "-c", BASH_OR_SH, RUN_SCRIPT], env: { [SCRIPT_VARIABLE]: command } };
 }

@@ -23,10 +23,12 @@ export function plainGuest(session: Session): Guest {
   }
 
   return {
-    check({ env, workload, reuse }) {
+    check({ env, workload, reuse, from, onCreate }) {
       if (env) throw beyondProtocol("env at create", "Pass env with each command");
       if (workload) throw beyondProtocol("workload", "Call sandbox.start after create");
       if (reuse) throw beyondProtocol("reuse", "Call getOrCreate with a name");
+      if (from) throw beyondProtocol("from", "Pass the files in files");
+      if (onCreate) throw beyondProtocol("onCreate", "Set the sandbox up after create");
     },
     init: (_, signal) => identify(signal),
     identify,

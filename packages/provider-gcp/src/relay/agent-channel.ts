@@ -1,17 +1,15 @@
 import { SandboxError } from "@sandport/core";
 import type { Channel } from "@sandport/core/driver";
-import type { AgentClient } from "../agent/agent-client.ts";
+import type { AgentClient, Invocation } from "../agent/agent-client.ts";
 import { unreadable } from "../api/json.ts";
+import { RUN_SCRIPT, SCRIPT_VARIABLE } from "./hidden-script.ts";
 import { CALL_MS, SCRIPT_BYTES } from "./relay.ts";
 
 /** Encoded once more by the relay, this stays under its 2 MB. */
 const REPLY_BUDGET = 1_350_000;
 
-/** Its base64 fits in one argument. */
+/** Its base64 fits in one variable. */
 const INPUT_PIECE_BYTES = 90 * 1024;
-
-/** The protocol has no standard input, so the input travels as arguments, which together may be far over 128 KiB. */
-const WITH_INPUT = 'script=$1; shift; printf %s "$@" | base64 -d | sh -c "$script"';
 
 /** Through any agent that speaks the plain protocol: each script is one `exec`. */
 export function agentChannel(agent: AgentClient): Channel {
@@ -26,8 +24,7 @@ export function agentChannel(agent: AgentClient): Channel {
       concurrentCalls: 32,
     },
     async run({ script, input, timeoutMs }, signal) {
-      const command = input ? ["sh", "-c", WITH_INPUT, "sh", script, ...encodePieces(input)] : ["sh", "-c", script];
-      const invocation = { command, timeoutMs: Math.ceil(timeoutMs), inheritEnv: true };
+      const invocation = { ...shellCall(script, input), timeoutMs: Math.ceil(timeoutMs), inheritEnv: true };
       const { frames, ending } = await agent.exec(invocation, REPLY_BUDGET, signal);
       if (ending?.t === "error" && ending.code === "spawnFailed") {
         const message = `The agent could not start sh (${ending.message}). An image with no shell needs runtime "plain-agent".`;
@@ -39,6 +36,17 @@ export function agentChannel(agent: AgentClient): Channel {
       }
       return Buffer.concat(frames.filter(({ t }) => t === "stdout").map(({ data }) => data));
     },
+  };
+}
+
+/** The protocol has no standard input, so that travels in variables too, which together may be far over 128 KiB. */
+function shellCall(script: string, input: Uint8Array | undefined): Pick<Invocation, "command" | "env"> {
+  if (!input) return { command: ["sh", "-c", RUN_SCRIPT], env: { [SCRIPT_VARIABLE]: script } };
+  const pieces = encodePieces(input).map((piece, index) => [`SANDPORT_INPUT_${index}`, piece] as const);
+  const feed = `printf %s "${pieces.map(([name]) => `$${name}`).join("")}" | base64 -d`;
+  return {
+    command: ["sh", "-c", `${feed} | ${RUN_SCRIPT}`],
+    env: { [SCRIPT_VARIABLE]: script, ...Object.fromEntries(pieces) },
   };
 }
 

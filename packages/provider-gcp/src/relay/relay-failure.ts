@@ -1,5 +1,5 @@
 import { type ErrorCode, SandboxError } from "@sandport/core";
-import { Refusal, saysMissing } from "../api/refusal.ts";
+import { Refusal, saysMissing, saysPrecondition } from "../api/refusal.ts";
 
 /** What the server inside a sandbox answered, where the service passed it on as an error. */
 export class RelayedAnswer extends Refusal {
@@ -56,7 +56,8 @@ export function relayFailure(refusal: Refusal, sandboxId: string): SandboxError 
     const cause = HARMLESS_DETAILS.test(details) ? refusal : new Refusal(`${head} (withheld)`, refusal);
     return fail("SANDBOX_UNREACHABLE", "gave the relay no usable answer", "unknown", cause);
   }
-  if (saysMissing(refusal)) return fail("SANDBOX_GONE", "is gone", "none");
+  // Neither proves it, and a lookup follows.
+  if (saysMissing(refusal) || saysPrecondition(refusal)) return fail("SANDBOX_GONE", "is gone", "none");
   if (head.includes("is paused")) return fail("SANDBOX_PAUSED", "is paused, and the service is resuming it", "none");
   if (head.includes("DEADLINE_EXCEEDED") || refusal.status === "DEADLINE_EXCEEDED") {
     return fail("SANDBOX_UNREACHABLE", "did not answer the relay in time", "unknown");

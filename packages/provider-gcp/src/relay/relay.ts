@@ -1,4 +1,5 @@
 import { SandboxError } from "@sandport/core";
+import type { Pacer } from "@sandport/core/driver";
 import * as z from "zod/mini";
 import type { Api } from "../api/api.ts";
 import { unreadable } from "../api/json.ts";
@@ -24,7 +25,8 @@ const reply = z.object({ outputs: z.optional(z.array(z.object({ data: z.optional
 
 const chunk = (mimeType: string, text: string): object => ({ mimeType, data: Buffer.from(text).toString("base64") });
 
-export function relayTo(api: Api, sandboxId: string): Relay {
+/** `pacer` is shared by all sandboxes, as the quota is. */
+export function relayTo(api: Api, pacer: Pacer, sandboxId: string): Relay {
   const name = nameOf(sandboxId, "sandboxEnvironments");
   return {
     sandboxId,
@@ -36,6 +38,7 @@ export function relayTo(api: Api, sandboxId: string): Relay {
         chunk("application/x.sandbox-request-port", String(SANDBOX_PORT)),
         chunk("application/json", JSON.stringify(body)),
       ];
+      await pacer.turn(signal);
       const { outputs } = await api.call(
         {
           method: "POST",

@@ -1,6 +1,7 @@
 import { SandboxError } from "@sandport/core";
 import * as z from "zod/mini";
 import type { Api } from "../api/api.ts";
+import { startDelete } from "../api/deletes.ts";
 import { oldestFirst, resourceName, timestamp } from "../api/names.ts";
 import { finishOperation, neverListed, startOperation } from "../api/operations.ts";
 import type { Settings } from "../options.ts";
@@ -47,7 +48,7 @@ export class Engines {
     const { engine = ENGINE_DISPLAY_NAME, location } = this.#settings;
     const message =
       `There is no engine ${engine} in ${location}. Check options.engine, or leave it out to have one made. ` +
-      "A wrong quota project hides it too: run `gcloud auth application-default set-quota-project PROJECT_ID`.";
+      "A wrong quota project hides it too: check GOOGLE_CLOUD_QUOTA_PROJECT and the credentials' quota_project_id.";
     return new SandboxError("NOT_FOUND", message, { effect: "none", cause });
   }
 
@@ -91,7 +92,7 @@ export class Engines {
     if (!winner) throw lost ? neverListed("an engine", lost) : this.missing(undefined);
     // One try: engine writes have a small quota. Without `force`, it cannot take anything that was put in the loser.
     if (made && made !== winner)
-      await api.delete(made, AbortSignal.timeout(context.budgets().requestMs)).catch(() => {});
+      await startDelete(api, made, AbortSignal.timeout(context.budgets().requestMs)).catch(() => {});
     this.#known = winner;
     return winner;
   }

@@ -10,8 +10,10 @@ export const sandbox = z.object({
   state: z.optional(z.union([z.string(), z.number()])),
   createTime: z.optional(timestamp),
   expireTime: z.optional(timestamp),
-  sandboxEnvironmentTemplate: z.optional(resourceName),
+  sandboxEnvironmentTemplate: z.catch(z.optional(resourceName), undefined),
 });
+
+export type SandboxResource = z.infer<typeof sandbox>;
 
 /** Google's own words come first in each row; the rest are those that other clients expect. */
 const WORDS: Record<Exclude<SandboxState, "unknown">, string[]> = {
@@ -27,7 +29,7 @@ const STATES = new Map<unknown, SandboxState>(
 
 const ENDING = new Set<unknown>(["STATE_STOPPING", "STATE_DEPROVISIONING", "STATE_DELETING"]);
 
-export function recordOf(found: z.infer<typeof sandbox>): SandboxRecord {
+export function recordOf(found: SandboxResource): SandboxRecord {
   return {
     id: idOf(found.name),
     state: STATES.get(found.state) ?? "unknown",

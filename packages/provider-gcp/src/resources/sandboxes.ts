@@ -1,30 +1,38 @@
 import { SandboxError } from "@sandport/core";
-import type { SandboxRecord, SandboxSpec } from "@sandport/core/driver";
+import type { SandboxQuery, SandboxRecord, SandboxSpec, SnapshotRecord } from "@sandport/core/driver";
 import { amend } from "@sandport/core/internal";
 import * as z from "zod/mini";
 import type { Api } from "../api/api.ts";
-import { unreadable } from "../api/json.ts";
 import { engineOf, nameOf } from "../api/names.ts";
-import { finishOperation, startOperation } from "../api/operations.ts";
+import { startOperation } from "../api/operations.ts";
 import { isMissing } from "../api/refusal.ts";
 import type { Settings } from "../options.ts";
+import { Creates } from "./creates.ts";
+import { Deletions } from "./deletions.ts";
 import { Engines } from "./engines.ts";
+import { getSandbox } from "./sandbox-lookup.ts";
 import { recordOf, sandbox } from "./sandbox-record.ts";
 import { SharedWork } from "./shared-work.ts";
-import { checkRestore, snapshotName } from "./snapshots.ts";
+import { checkRestore, listSnapshots, snapshotName } from "./snapshots.ts";
 import { checkShape, displayNameOf, shapeFor, template } from "./template-shape.ts";
 import { findOrMakeTemplate } from "./templates.ts";
+
+const CUSTOM_CONTAINER_LIFE_MS = 7 * 24 * 60 * 60_000;
 
 export class Sandboxes {
   readonly #api: Api;
   readonly #settings: Settings;
   readonly #engines: Engines;
+  readonly #creates: Creates;
+  readonly #deletions: Deletions;
   readonly #templates = new SharedWork<string>();
 
   constructor(api: Api, settings: Settings) {
     this.#api = api;
     this.#settings = settings;
     this.#engines = new Engines(api, settings);
+    this.#creates = new Creates(api);
+    this.#deletions = new Deletions(api);
   }
 
   check(spec: SandboxSpec): void {
@@ -33,6 +41,10 @@ export class Sandboxes {
   }
 
   async prepare(spec: SandboxSpec, signal: AbortSignal): Promise<void> {
+    if (this.#settings.runtime !== "shell" && spec.ttlMs > CUSTOM_CONTAINER_LIFE_MS) {
+      const message = "Google promises a custom container only 7 days. This sandbox may end before its ttlMs is over.";
+      this.#api.context.emit({ type: "warning", operation: "create", message });
+    }
     await this.#sourceOf(spec, signal);
   }
 
@@ -48,20 +60,22 @@ export class Sandboxes {
         throw await this.#explainRefusal(error, spec, source, signal);
       },
     );
-    const timeoutMs = this.#api.context.budgets().readyMs;
-    const response = await finishOperation(this.#api, operation, { what: "make the sandbox", timeoutMs, signal });
-    const made = sandbox.safeParse(response).data;
-    if (!made) throw unreadable("The finished create", "it names no sandbox");
-    return { ...recordOf(made), label: spec.label, ...(made.state === undefined && { state: "starting" }) };
+    return this.#creates.follow(spec, operation, signal);
   }
 
   async get(id: string, signal: AbortSignal): Promise<SandboxRecord | undefined> {
     const name = nameOf(id, "sandboxEnvironments");
-    const found = name && (await this.#api.get(name, sandbox, signal));
-    return found ? recordOf(found) : undefined;
+    if (!name) return undefined;
+    const found = await getSandbox(this.#api, name, signal);
+    const record = found && recordOf(found);
+    if (record && record.state !== "terminated") await this.#deletions.explainSurvival(name, signal);
+    else this.#deletions.forget(name);
+    return record;
   }
 
-  async list(signal: AbortSignal): Promise<SandboxRecord[]> {
+  async find({ token }: SandboxQuery, signal: AbortSignal): Promise<SandboxRecord[]> {
+    const failed = token && this.#creates.takeFailure(token);
+    if (failed) return [failed];
     const engine = await this.#engines.find(signal);
     if (!engine) return [];
     const found = await this.#api.list(engine, "sandboxEnvironments", sandbox, signal).catch((error: unknown) => {
@@ -70,9 +84,21 @@ export class Sandboxes {
     return found.map(recordOf);
   }
 
+  async snapshots(signal: AbortSignal): Promise<SnapshotRecord[]> {
+    const engine = await this.#engines.find(signal);
+    if (!engine) return [];
+    return listSnapshots(this.#api, engine, signal).catch((error: unknown) => {
+      throw this.#explainMissingEngine(error);
+    });
+  }
+
   async delete(id: string, signal: AbortSignal): Promise<void> {
     const name = nameOf(id, "sandboxEnvironments");
-    if (name) await this.#api.delete(name, signal);
+    if (name) await this.#deletions.start(name, signal);
+  }
+
+  close(): void {
+    this.#creates.close();
   }
 
   /** The name of the snapshot or template to make a sandbox from. Only the first call for a shape sends requests. */

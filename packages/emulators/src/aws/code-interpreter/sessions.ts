@@ -5,6 +5,7 @@ import toolServer from "../../generated/aws-tool-server.ts";
 import { type Account, type Call, ROLE_ENVIRONMENT } from "../account.ts";
 import { AwsException, clientToken, validate, validateJson } from "../protocol/exception.ts";
 import { Session } from "./session.ts";
+import { TOOL_SERVER_PORT } from "./tool-server/port.ts";
 
 const BUILT_IN = "aws.codeinterpreter.v1";
 const CUSTOM = /^[a-zA-Z]\w{0,47}-[a-zA-Z0-9]{10}$/;
@@ -122,7 +123,8 @@ export class Sessions {
   }
 
   #boot(lifeSeconds: number): Promise<ServerMachine> {
-    return bootServer(this.#machines, toolServer, { lifeMs: lifeSeconds * 1000, env: ROLE_ENVIRONMENT });
+    const plan = { lifeMs: lifeSeconds * 1000, env: ROLE_ENVIRONMENT, port: TOOL_SERVER_PORT };
+    return bootServer(this.#machines, toolServer, plan);
   }
 
   #isShown(session: Session): boolean {

@@ -1,34 +1,9 @@
 import { randomBytes } from "node:crypto";
-import * as z from "zod/mini";
 import { ACCOUNT_ID, type Account, type Call, REGION } from "../account.ts";
-import { AwsException, clientToken, validateJson } from "../protocol/exception.ts";
-
-const PAGE_SIZE = 10;
-const seconds = (fallback: number) => z._default(z.int().check(z.gte(60), z.lte(28_800)), fallback);
-const ECR_IMAGE = /^\d{12}\.dkr\.ecr\.[a-z0-9-]+\.amazonaws\.com\/[\w./-]+(:[\w.-]+|@sha256:[0-9a-f]{64})?$/;
-
-const configuration = z.object({
-  agentRuntimeArtifact: z.object({
-    containerConfiguration: z.object({ containerUri: z.string().check(z.regex(ECR_IMAGE)) }),
-  }),
-  roleArn: z.string().check(z.regex(/^arn:aws:iam::\d{12}:role\/.+$/)),
-  networkConfiguration: z.looseObject({ networkMode: z.enum(["PUBLIC", "VPC"]) }),
-  protocolConfiguration: z.optional(z.object({ serverProtocol: z.literal("HTTP") })),
-  lifecycleConfiguration: z.prefault(
-    z.object({ idleRuntimeSessionTimeout: seconds(900), maxLifetime: seconds(28_800) }),
-    {},
-  ),
-  description: z.optional(z.string()),
-  environmentVariables: z.optional(z.record(z.string(), z.string())),
-});
-const createInput = z.extend(configuration, {
-  agentRuntimeName: z.string().check(z.regex(/^[a-zA-Z]\w{0,47}$/)),
-  clientToken,
-});
-const updateInput = z.extend(configuration, {
-  metadataConfiguration: z.optional(z.object({ requireMMDSV2: z.boolean() })),
-  clientToken,
-});
+import { AwsException, validateJson } from "../protocol/exception.ts";
+import { pageOf } from "../protocol/page.ts";
+import { createInput, describeSettings, type RuntimeSettings, updateInput } from "./configuration.ts";
+import { Endpoint } from "./endpoint.ts";
 
 export interface Runtime {
   readonly id: string;
@@ -38,7 +13,8 @@ export interface Runtime {
   /** Each of the passing states lasts until it has been read once. */
   status: "CREATING" | "UPDATING" | "READY" | "DELETING";
   version: number;
-  settings: Omit<z.infer<typeof updateInput>, "clientToken">;
+  settings: RuntimeSettings;
+  readonly endpoint: Endpoint;
 }
 
 /** The control plane's runtimes. Whatever image one names, its machines run sandport's agent. */
@@ -56,15 +32,17 @@ export class Runtimes {
       },
       roleArn: `arn:aws:iam::${ACCOUNT_ID}:role/emulated`,
       networkConfiguration: { networkMode: "PUBLIC" },
+      protocolConfiguration: { serverProtocol: "HTTP", port: 11_080 },
+      environmentVariables: { SANDPORT_AGENT_PORT: "11080" },
       metadataConfiguration: { requireMMDSV2: true },
     });
     this.provided = this.#add({ id: "emulated-0000000000", name: "emulated", clientToken: undefined, settings });
-    this.provided.status = "READY";
+    this.#becomeReady(this.provided, false);
   }
 
   byArn(arn: string | undefined): Runtime {
     const runtime = this.#runtimes.get(arn?.split("/")[1] ?? "");
-    if (runtime && runtime.arn === arn) return runtime;
+    if (runtime?.endpoint.live && runtime.arn === arn) return runtime;
     throw new AwsException("ResourceNotFoundException", `No endpoint or agent found for agent '${arn}'`);
   }
 
@@ -80,17 +58,18 @@ export class Runtimes {
 
   get({ params }: Call): Response {
     const runtime = this.#byId(params.id);
-    const response = Response.json({ ...runtime.settings, ...summaryOf(runtime) });
+    const response = Response.json({ ...describeSettings(runtime.settings), ...summaryOf(runtime) });
     if (runtime.status === "DELETING") this.#runtimes.delete(runtime.id);
-    else runtime.status = "READY";
+    else if (runtime.status !== "READY") this.#becomeReady(runtime, this.#account.switches.endpoint === "lags");
     return response;
   }
 
+  getEndpoint({ params }: Call): Response {
+    return Response.json(this.#byId(params.id).endpoint.describe());
+  }
+
   list({ params }: Call): Response {
-    const start = Number(params.nextToken ?? 0);
-    const page = [...this.#runtimes.values()].slice(start, start + PAGE_SIZE);
-    const nextToken = start + PAGE_SIZE < this.#runtimes.size ? String(start + PAGE_SIZE) : undefined;
-    return Response.json({ agentRuntimes: page.map(summaryOf), nextToken });
+    return pageOf("agentRuntimes", [...this.#runtimes.values()].map(summaryOf), params.nextToken);
   }
 
   /** Replaces the whole configuration: what is left out is lost. */
@@ -104,9 +83,14 @@ export class Runtimes {
     return accepted(Object.assign(this.#settled(params.id), { status: "DELETING" }));
   }
 
+  #becomeReady(runtime: Runtime, endpointLags: boolean): void {
+    runtime.status = "READY";
+    runtime.endpoint.moveTo({ version: runtime.version, settings: runtime.settings }, endpointLags);
+  }
+
   #add(fields: Pick<Runtime, "id" | "name" | "clientToken" | "settings">): Runtime {
     const arn = `arn:aws:bedrock-agentcore:${REGION}:${ACCOUNT_ID}:runtime/${fields.id}`;
-    const runtime: Runtime = { ...fields, arn, status: "CREATING", version: 1 };
+    const runtime: Runtime = { ...fields, arn, status: "CREATING", version: 1, endpoint: new Endpoint() };
     this.#runtimes.set(runtime.id, runtime);
     return runtime;
   }
@@ -120,6 +104,7 @@ export class Runtimes {
   #settled(id: string | undefined): Runtime {
     const runtime = this.#byId(id);
     if (runtime.status !== "READY") throw new AwsException("ConflictException", `The agent is ${runtime.status}`);
+    if (runtime.endpoint.isMoving) throw new AwsException("ConflictException", "The agent's endpoint is not ready");
     return runtime;
   }
 }

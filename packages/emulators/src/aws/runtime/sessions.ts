@@ -2,8 +2,10 @@ import { agentProgram } from "@sandport/agent";
 import * as z from "zod/mini";
 import type { Machines } from "../../bridge/machines.ts";
 import { bootServer, type ServerMachine } from "../../bridge/server-machine.ts";
+import memorySnapshot from "../../generated/aws-memory-snapshot.ts";
 import { type Account, type Call, ROLE_ENVIRONMENT } from "../account.ts";
 import { AwsException, clientToken, throttled, validate, validateJson } from "../protocol/exception.ts";
+import type { RuntimeSettings } from "./configuration.ts";
 import type { Runtime, Runtimes } from "./runtimes.ts";
 
 const SESSION_HEADER = "x-amzn-bedrock-agentcore-runtime-session-id";
@@ -11,6 +13,8 @@ const LARGEST_PAYLOAD_BYTES = 100_000_000;
 
 /** What both the request's model and the reply's allow. */
 const sessionInput = z.object({ runtimeSessionId: z.string().check(z.regex(/^[a-zA-Z0-9][\w-]{32,99}$/)) });
+
+const ping = z.object({ status: z.string(), time_of_last_update: z.catch(z.optional(z.number()), undefined) });
 
 interface Session {
   readonly id: string;
@@ -24,6 +28,7 @@ interface Session {
 }
 
 const keyOf = (runtime: Runtime, id: string): string => `${runtime.id}/${id}`;
+const servedBy = ({ endpoint, settings }: Runtime): RuntimeSettings => endpoint.live?.settings ?? settings;
 
 /** InvokeAgentRuntime and StopRuntimeSession. An id outlives its machine: a call on a stopped one boots another. */
 export class RuntimeSessions {
@@ -46,7 +51,7 @@ export class RuntimeSessions {
     const { runtime, id, session: running } = this.#address(call);
     const { whileBooting, runtimeCallCap } = this.#account.switches;
     if (call.body.length > LARGEST_PAYLOAD_BYTES) throw new AwsException("ValidationException", "Payload is too large");
-    if (!runtime.settings.metadataConfiguration?.requireMMDSV2) {
+    if (!servedBy(runtime).metadataConfiguration?.requireMMDSV2) {
       throw new AwsException("ValidationException", "This runtime is not MMDSv2-enabled");
     }
     if (running?.booting && whileBooting === 409) {
@@ -95,7 +100,8 @@ export class RuntimeSessions {
     if (this.#sessions.size >= this.#account.quotas.liveSessions) {
       throw new AwsException("ServiceQuotaExceededException", "maxVms limit exceeded");
     }
-    const { lifecycleConfiguration, environmentVariables } = runtime.settings;
+    const { lifecycleConfiguration, environmentVariables, protocolConfiguration, platformVersion } = servedBy(runtime);
+    const isRestored = (platformVersion ?? this.#account.switches.defaultPlatform) === "V2";
     const lifeMs = lifecycleConfiguration.maxLifetime * 1000;
     const session: Session = {
       id,
@@ -103,6 +109,8 @@ export class RuntimeSessions {
       machine: bootServer(this.#machines, agentProgram, {
         lifeMs,
         env: { ...environmentVariables, ...ROLE_ENVIRONMENT },
+        port: protocolConfiguration?.port,
+        preload: isRestored ? memorySnapshot : undefined,
       }),
       idle: setTimeout(() => this.#endIfIdle(session), lifecycleConfiguration.idleRuntimeSessionTimeout * 1000).unref(),
       maxLifetime: setTimeout(() => this.#end(session), lifeMs).unref(),
@@ -119,9 +127,15 @@ export class RuntimeSessions {
 
   /** Only a call in flight or a HealthyBusy ping counts as activity. */
   async #endIfIdle(session: Session): Promise<void> {
-    const ping = await session.machine.then((machine) => machine.request("/ping")).catch(() => undefined);
-    if (session.callsInFlight > 0 || ping?.body.includes('"HealthyBusy"')) session.idle.refresh();
+    const saysBusy = await this.#saysBusy(session).catch(() => false);
+    if (saysBusy || session.callsInFlight > 0) session.idle.refresh();
     else await this.#end(session);
+  }
+
+  async #saysBusy(session: Session): Promise<boolean> {
+    const reply = await (await session.machine).request("/ping");
+    const { status, time_of_last_update: time } = ping.parse(JSON.parse(String(reply?.body)));
+    return status === "HealthyBusy" && (time !== undefined || this.#account.switches.untimedPing === "counts");
   }
 
   async #end(session: Session): Promise<void> {

@@ -34,4 +34,5 @@ export function statusOf(httpStatus: number): Status {
 
 export const notFound = (name: string): ApiError => new ApiError("NOT_FOUND", `The resource ${name} is not found.`);
 
-export const expired = (): ApiError => new ApiError("FAILED_PRECONDITION", "Precondition check failed.");
+/** The service's words for a sandbox that has expired, and its stock words for any other precondition. */
+export const preconditionFailed = (): ApiError => new ApiError("FAILED_PRECONDITION", "Precondition check failed.");

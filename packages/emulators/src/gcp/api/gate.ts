@@ -1,5 +1,5 @@
 import type { GcpSwitches } from "../switches.ts";
-import { ApiError, notFound } from "./api-error.ts";
+import { ApiError, notFound, preconditionFailed } from "./api-error.ts";
 import type { Call, Endpoint } from "./call.ts";
 
 export const PROJECT_ID = "sandport-emulator";
@@ -27,11 +27,12 @@ export class Gate {
       throw new ApiError("INVALID_ARGUMENT", `Invalid resource name: ${name}.`);
     }
     this.#count(endpoint);
+    if (this.#switches.preconditionFails.includes(endpoint.operation)) throw preconditionFailed();
     return { name, parent: name.slice(0, name.lastIndexOf("/")), query: url.searchParams, body: await request.text() };
   }
 
   #authorize(headers: Headers, { operation }: Endpoint, name: string): void {
-    const { accessToken, apiEnabled, denied, needsQuotaProject } = this.#switches;
+    const { accessToken, apiEnabled, denied, mayNameQuotaProject, needsQuotaProject } = this.#switches;
     const deny = (message: string): ApiError => new ApiError("PERMISSION_DENIED", message);
     if (headers.get("authorization") !== `Bearer ${accessToken}`) {
       throw new ApiError("UNAUTHENTICATED", "Request had invalid authentication credentials.");
@@ -39,6 +40,12 @@ export class Gate {
     const quotaProject = headers.get("x-goog-user-project");
     if (quotaProject === null && needsQuotaProject) {
       throw deny("The aiplatform.googleapis.com API requires a quota project, which is not set by default.");
+    }
+    if (quotaProject !== null && !mayNameQuotaProject) {
+      throw deny(
+        `Caller does not have required permission to use project ${quotaProject}. Grant the caller the ` +
+          "roles/serviceusage.serviceUsageConsumer role, or a custom role with the serviceusage.services.use permission.",
+      );
     }
     if (quotaProject !== null && quotaProject !== PROJECT_ID && quotaProject !== PROJECT_NUMBER) throw notFound(name);
     if (!apiEnabled) throw deny(`Vertex AI API has not been used in project ${PROJECT_ID} before or it is disabled.`);

@@ -33,12 +33,11 @@ export function engineEndpoints(cloud: Cloud): Endpoint[] {
     if (templates.length + sandboxes.length + snapshots.length > 0 && query.get("force") !== "true") {
       throw new ApiError("FAILED_PRECONDITION", `The ReasoningEngine ${name} contains child resources.`);
     }
-    engines.delete(name);
-    for (const [child] of within(cloud.templates)) cloud.templates.delete(child);
-    for (const [child] of snapshots) cloud.snapshots.delete(child);
-    return cloud.operate(name, "ReasoningEngine", async () => {
-      await Promise.all(sandboxes.map(([, sandbox]) => endSandbox(cloud, sandbox)));
-      return undefined;
+    return cloud.operateDelete(name, "ReasoningEngine", () => {
+      engines.delete(name);
+      for (const [child] of within(cloud.templates)) cloud.templates.delete(child);
+      for (const [child] of snapshots) cloud.snapshots.delete(child);
+      return Promise.all(sandboxes.map(([, sandbox]) => endSandbox(cloud, sandbox)));
     });
   }
 

@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { SERVER_PORT } from "../../bridge/server-machine.ts";
-import { ApiError, expired, statusOf } from "../api/api-error.ts";
+import { ApiError, preconditionFailed, statusOf } from "../api/api-error.ts";
 import { type Call, type Endpoint, parseBody } from "../api/call.ts";
 import { type Cloud, existing, type Sandbox, sandportId } from "../cloud.ts";
 import type { ContainerAnswer, GcpSwitches } from "../switches.ts";
+import { resume } from "./pauses.ts";
 import { SANDBOX_PATH } from "./sandboxes.ts";
 
 export const executeBody = z.strictObject({
@@ -44,7 +45,7 @@ export function executeEndpoint(cloud: Cloud): Endpoint {
     const url = `https://emulator.sandbox.vertexai.goog${path}`;
     if (call.body.length > switches.requestBytes) throw failed("UNAVAILABLE", url, "");
     const forward = async (sent = body): Promise<ContainerAnswer | undefined> =>
-      reaches(sandbox, port) ? sandbox.machine?.request(path, sent) : undefined;
+      reaches(sandbox, port) ? deliver(cloud, sandbox, path, sent) : undefined;
     const request = { sandboxId: sandportId(call.name), path, body };
     const answer = await withinCallLimit(switches.container?.(request, forward) ?? forward(), switches.callMs);
     return relay(answer, url, switches);
@@ -53,12 +54,13 @@ export function executeEndpoint(cloud: Cloud): Endpoint {
   return { operation: "execute", method: "post", path: `${SANDBOX_PATH}:execute`, quota: "executesPerMinute", handle };
 }
 
-function runningSandbox({ sandboxes, switches, expired: expiredNames }: Cloud, name: string): Sandbox {
-  if (expiredNames.has(name) || (!sandboxes.has(name) && switches.executeAfterDelete === 400)) throw expired();
+function runningSandbox(cloud: Cloud, name: string): Sandbox {
+  const { sandboxes, switches, expired } = cloud;
+  if (expired.has(name) || (!sandboxes.has(name) && switches.executeAfterDelete === 400)) throw preconditionFailed();
   const sandbox = existing(sandboxes, name);
   const { resource } = sandbox;
   if (resource.state === "STATE_PAUSED") {
-    resource.state = "STATE_RUNNING";
+    resume(cloud, sandbox);
     throw new ApiError(
       "UNAVAILABLE",
       "Sandbox environment is paused; resume has been initiated. Please retry the request.",
@@ -67,6 +69,18 @@ function runningSandbox({ sandboxes, switches, expired: expiredNames }: Cloud, n
   if (resource.state !== "STATE_RUNNING")
     throw new ApiError("FAILED_PRECONDITION", "Sandbox environment is not running.");
   return sandbox;
+}
+
+async function deliver(
+  { sandboxes, switches }: Cloud,
+  addressed: Sandbox,
+  path: string,
+  body: Buffer,
+): Promise<ContainerAnswer | undefined> {
+  const sandbox = (switches.restoresReachSource && sandboxes.get(addressed.source ?? "")) || addressed;
+  const answer = await sandbox.machine?.request(path, body);
+  // The disk that is kept may be from before this answer.
+  return sandbox.resource.state === "STATE_PAUSING" ? undefined : answer;
 }
 
 /** Running is not yet reachable, and only a declared port ever is. */

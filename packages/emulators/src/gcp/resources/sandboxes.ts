@@ -2,7 +2,7 @@ import { agentProgram } from "@sandport/agent";
 import * as z from "zod/mini";
 import { bootServer } from "../../bridge/server-machine.ts";
 import shellServer from "../../generated/gcp-shell-server.ts";
-import { ApiError, expired } from "../api/api-error.ts";
+import { ApiError, preconditionFailed } from "../api/api-error.ts";
 import { type Call, type Endpoint, page, parseBody } from "../api/call.ts";
 import { quotaExceeded, withProjectNumber } from "../api/gate.ts";
 import { type Cloud, existing, newName, OperationError, type Sandbox, type Snapshot, type Template } from "../cloud.ts";
@@ -17,7 +17,7 @@ export const sandboxBody = z.strictObject({
 
 const COLLECTION = "sandboxEnvironments";
 export const SANDBOX_PATH = `reasoningEngines/*/${COLLECTION}/*`;
-const TYPE = "SandboxEnvironment";
+export const SANDBOX_TYPE = "SandboxEnvironment";
 const DEFAULT_LIFE_MS = 2 * 60 * 60 * 1000;
 
 export function sandboxEndpoints(cloud: Cloud): Endpoint[] {
@@ -39,16 +39,18 @@ export function sandboxEndpoints(cloud: Cloud): Endpoint[] {
       sandboxEnvironmentTemplate: template.name,
     };
     const refusalsLeft = snapshot && !switches.restoresAnswer ? Number.POSITIVE_INFINITY : switches.refusedProbes;
-    const sandbox: Sandbox = { resource, template, machine: undefined, refusalsLeft };
+    const source = snapshot?.resource.sourceSandboxEnvironment;
+    const sandbox: Sandbox = { resource, template, machine: undefined, refusalsLeft, source };
     sandboxes.set(resource.name, sandbox);
     void cloud.after(resource.expireTime.getTime() - Date.now()).then(async () => {
       if (sandboxes.delete(resource.name)) cloud.expired.add(resource.name);
       await sandbox.machine?.stop();
     });
-    return cloud.operate(resource.name, TYPE, async () => {
+    return cloud.operate(resource.name, SANDBOX_TYPE, async () => {
       try {
+        await switches.createWaitsFor;
         if (switches.createFailsWith) throw new OperationError(switches.createFailsWith, "ABORTED");
-        await giveMachine(cloud, sandbox, snapshot);
+        await giveMachine(cloud, sandbox, snapshot?.backingSnapshot);
       } catch (error) {
         sandboxes.delete(resource.name);
         throw error;
@@ -74,16 +76,8 @@ export function sandboxEndpoints(cloud: Cloud): Endpoint[] {
 
   function remove({ name }: Call): object {
     const sandbox = findSandbox(cloud, name);
-    return cloud.operate(name, TYPE, () => endSandbox(cloud, sandbox));
+    return cloud.operateDelete(name, SANDBOX_TYPE, () => endSandbox(cloud, sandbox));
   }
-
-  /** Only the state changes: the machine runs on. */
-  const move = (from: string, to: string) => (call: Call) => {
-    const { resource } = findSandbox(cloud, call.name);
-    if (resource.state !== from) throw new ApiError("FAILED_PRECONDITION", `The sandbox is in ${resource.state}.`);
-    resource.state = to;
-    return cloud.operate(call.name, TYPE, async () => undefined);
-  };
 
   const [all, quota] = [`reasoningEngines/*/${COLLECTION}`, "sandboxWritesPerMinute"] as const;
   return [
@@ -91,34 +85,21 @@ export function sandboxEndpoints(cloud: Cloud): Endpoint[] {
     { operation: "create", method: "post", path: all, quota, handle: create },
     { operation: "list", method: "get", path: all, handle: list },
     { operation: "delete", method: "delete", path: SANDBOX_PATH, quota, handle: remove },
-    {
-      operation: "pause",
-      method: "post",
-      path: `${SANDBOX_PATH}:pause`,
-      quota,
-      handle: move("STATE_RUNNING", "STATE_PAUSED"),
-    },
-    {
-      operation: "resume",
-      method: "post",
-      path: `${SANDBOX_PATH}:resume`,
-      quota,
-      handle: move("STATE_PAUSED", "STATE_RUNNING"),
-    },
   ];
 }
 
 export function findSandbox(cloud: Cloud, name: string): Sandbox {
-  if (cloud.expired.has(name) && cloud.switches.getAfterExpiry === 400) throw expired();
+  if (cloud.expired.has(name) && cloud.switches.getAfterExpiry === 400) throw preconditionFailed();
   return existing(cloud.sandboxes, name);
 }
 
-/** Puts a blank machine, or one from a snapshot, behind the sandbox's name. */
-export async function giveMachine(cloud: Cloud, sandbox: Sandbox, snapshot?: Snapshot): Promise<void> {
+/** Puts a blank machine, or one from a snapshot of the backing's, behind the sandbox's name. */
+export async function giveMachine(cloud: Cloud, sandbox: Sandbox, snapshot?: string): Promise<void> {
   const { name, expireTime } = sandbox.resource;
   const program = sandbox.template.customContainerEnvironment ? agentProgram : shellServer;
   const lifeMs = Math.max(expireTime.getTime() - Date.now(), 0);
-  const machine = await bootServer(cloud.machines, program, { lifeMs, snapshot: snapshot?.backingSnapshot });
+  const env = cloud.switches.shellCallsQueue ? { SANDPORT_EMULATOR_CALLS_QUEUE: "1" } : undefined;
+  const machine = await bootServer(cloud.machines, program, { lifeMs, env, snapshot });
   const wanted = cloud.sandboxes.has(name) && sandbox.resource.state !== "STATE_DEPROVISIONING";
   const spare = wanted ? sandbox.machine : machine;
   if (wanted) sandbox.machine = machine;

@@ -46,8 +46,10 @@ export function snapshotEndpoints(cloud: Cloud): Endpoint[] {
 
   function remove({ name }: Call): object {
     const { backingSnapshot } = existing(snapshots, name);
-    snapshots.delete(name);
-    return cloud.operate(name, TYPE, () => cloud.deleteBackingSnapshot(backingSnapshot));
+    return cloud.operateDelete(name, TYPE, () => {
+      snapshots.delete(name);
+      return cloud.deleteBackingSnapshot(backingSnapshot);
+    });
   }
 
   const path = `reasoningEngines/*/${COLLECTION}`;

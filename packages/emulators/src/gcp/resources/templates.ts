@@ -30,9 +30,12 @@ export const templateBody = z.strictObject({
 const COLLECTION = "sandboxEnvironmentTemplates";
 
 export function templateEndpoints(cloud: Cloud): Endpoint[] {
-  const { templates, switches } = cloud;
+  const { templates, staleTemplates, switches } = cloud;
   const shown = (template: Template): Template =>
     switches.templatesShowDisplayName ? template : { ...template, displayName: undefined };
+
+  const isStalled = (): boolean =>
+    switches.failedTemplatesStall && [...templates.values()].some(({ state }) => state === "FAILED");
 
   function create(call: Call): object {
     existing(cloud.engines, call.parent);
@@ -49,7 +52,8 @@ export function templateEndpoints(cloud: Cloud): Endpoint[] {
     templates.set(template.name, template);
     return cloud.operate(template.name, "SandboxEnvironmentTemplate", async () => {
       await cloud.after(switches.templateReadyMs);
-      if (template.state === "PROVISIONING") template.state = fails ? "FAILED" : "ACTIVE";
+      while (isStalled()) await cloud.after(switches.templateReadyMs);
+      if (template.state === "PROVISIONING") template.state = fails ? switches.failedTemplateState : "ACTIVE";
       if (template.state !== "ACTIVE") throw new OperationError(10, "ABORTED");
       await cloud.after(switches.templateOperationLagMs);
       return shown(template);
@@ -58,7 +62,7 @@ export function templateEndpoints(cloud: Cloud): Endpoint[] {
 
   function list(call: Call): object {
     existing(cloud.engines, call.parent);
-    return page(COLLECTION, [...templates.values()].map(shown), call, switches.pageSize);
+    return page(COLLECTION, [...templates.values(), ...staleTemplates.values()].map(shown), call, switches.pageSize);
   }
 
   /** A deleted template stays listed. */
@@ -68,8 +72,13 @@ export function templateEndpoints(cloud: Cloud): Endpoint[] {
     if ([...cloud.sandboxes.values()].some((sandbox) => sandbox.template === template)) {
       throw new ApiError("FAILED_PRECONDITION", `The template ${name} is in use by sandbox environments.`);
     }
-    template.state = "DELETED";
-    return cloud.operate(name, "SandboxEnvironmentTemplate", async () => undefined);
+    return cloud.operateDelete(name, "SandboxEnvironmentTemplate", () => {
+      if (switches.deletedTemplatesListed === "unchanged") {
+        staleTemplates.set(name, { ...template });
+        templates.delete(name);
+      }
+      template.state = "DELETED";
+    });
   }
 
   const path = `reasoningEngines/*/${COLLECTION}`;

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import type { ToolRequest } from "../tool-call.ts";
 import { readFiles, writeFiles } from "./file-tools.ts";
+import { TOOL_SERVER_PORT } from "./port.ts";
 import { executeCommand, startTask } from "./terminal.ts";
 
 async function runTool({ call, switches }: ToolRequest, hungUp: AbortSignal): Promise<object[]> {
@@ -27,4 +28,4 @@ createServer({ keepAliveTimeout: 0, noDelay: true }, async (request, response) =
   } catch (error) {
     response.writeHead(500).end(String(error));
   }
-}).listen(8080, () => console.log("listening"));
+}).listen(TOOL_SERVER_PORT, () => console.log("listening"));

@@ -4,18 +4,19 @@ import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { endProcesses } from "@sandport/agent/end-processes";
 import type { AwsSwitches } from "../../switches.ts";
+import { imageEnv } from "./image.ts";
 
 const LONGEST_CALL_MS = 15 * 60 * 1000;
 const EVENT_CHARACTERS = 1000;
 const CALL_TAG = "EMULATED_CALL";
-
-const { SANDPORT_AGENT_ROOT: _, ...machineEnv } = process.env;
+/** The command is an argument of its shell, and not of `script`, which AWS's machines do not run. */
+const START_SHELL = 'set -- "$EMULATED_COMMAND"; unset EMULATED_COMMAND; exec "$SHELL" -c "$1"';
 
 /** util-linux's `script` gives the command a real pseudo-terminal, which merges its streams and turns LF into CRLF. */
 function onTerminal(command: string, env: NodeJS.ProcessEnv): ChildProcessByStdio<Writable, Readable, null> {
   // Standard input stays open, so a command that reads the terminal waits for ever.
-  return spawn("script", ["--quiet", "--return", "--command", command, "/dev/null"], {
-    env: { ...machineEnv, ...env },
+  return spawn("script", ["--quiet", "--return", "--command", START_SHELL, "/dev/null"], {
+    env: { ...env, EMULATED_COMMAND: command },
     stdio: ["pipe", "pipe", "ignore"],
   });
 }
@@ -23,7 +24,7 @@ function onTerminal(command: string, env: NodeJS.ProcessEnv): ChildProcessByStdi
 export async function executeCommand(command: string, switches: AwsSwitches, hungUp: AbortSignal): Promise<object[]> {
   const [tag, startedAt] = [randomUUID(), Date.now()];
   const endAll = (): void => endProcesses({ variable: `${CALL_TAG}=${tag}` });
-  const terminal = onTerminal(command, { SHELL: `/bin/${switches.shell}`, [CALL_TAG]: tag });
+  const terminal = onTerminal(command, { ...imageEnv(switches), [CALL_TAG]: tag });
   let output = "";
   terminal.stdout.setEncoding("utf8").on("data", (text: string) => {
     output += text.slice(0, switches.outputCap - output.length);
@@ -45,8 +46,8 @@ export async function executeCommand(command: string, switches: AwsSwitches, hun
   });
 }
 
-export async function startTask(command: string, { shell }: AwsSwitches): Promise<object> {
-  const terminal = onTerminal(command, { SHELL: `/bin/${shell}` });
+export async function startTask(command: string, switches: AwsSwitches): Promise<object> {
+  const terminal = onTerminal(command, imageEnv(switches));
   await once(terminal, "spawn");
   terminal.stdout.resume();
   return {
