@@ -4,6 +4,7 @@ const runtimes = {
   local: ["namespaces", "docker", "gvisor", "microsandbox"],
   gcp: ["shell", "agent", "plain-agent"],
   aws: ["code-interpreter", "agent-runtime"],
+  kubernetes: ["pod"],
 } as const;
 
 export type Family = keyof typeof runtimes;

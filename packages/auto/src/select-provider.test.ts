@@ -51,6 +51,23 @@ describe("O7 the name", () => {
   });
 });
 
+describe("Kubernetes", () => {
+  test("takes its settings from the environment, under the options", async () => {
+    setVariables({ SANDPORT_PROVIDER: "kubernetes", SANDPORT_KUBERNETES_RUNTIME_CLASS: "kata:microvm" });
+    expect(await selectProvider()).toMatchObject({ name: "kubernetes:pod", traits: { isolation: "microvm" } });
+    const kubernetes = { runtimeClass: { name: "runsc", isolation: "gvisor" } };
+    expect((await selectProvider({ kubernetes })).traits.isolation).toBe("gvisor");
+  });
+
+  test.each([
+    ["SANDPORT_KUBERNETES_RUNTIME_CLASS", "gvisor", /NAME:ISOLATION/],
+    ["SANDPORT_KUBERNETES_NAMESPACE", "a/b", /namespace must be/],
+  ])("refuses %s=%s", async (name, value, message) => {
+    setVariables({ [name]: value });
+    await expect(selectProvider({ name: "kubernetes" })).rejects.toMatchObject(refusal("INVALID_INPUT", message));
+  });
+});
+
 describe("O7 a local runtime", () => {
   test("is namespaces by default on Linux, where they really start", async () => {
     expect((await selectProvider()).name).toBe("local:namespaces");

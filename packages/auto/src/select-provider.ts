@@ -1,7 +1,9 @@
 import { type ProviderOptions, SandboxError, type SandboxProvider } from "@sandport/core";
+import type { KubernetesOptions } from "@sandport/provider-kubernetes";
 import { parseChoice } from "./choice.ts";
 import { type AwsSettings, type GcpSettings, openAws, openGcp } from "./clouds.ts";
 import { layered, variable } from "./environment.ts";
+import { openKubernetes } from "./kubernetes.ts";
 import { type LocalSettings, openLocal } from "./local.ts";
 
 export interface SelectProviderOptions extends ProviderOptions {
@@ -11,6 +13,7 @@ export interface SelectProviderOptions extends ProviderOptions {
   local?: LocalSettings | undefined;
   gcp?: GcpSettings | undefined;
   aws?: AwsSettings | undefined;
+  kubernetes?: KubernetesOptions | undefined;
 }
 
 /**
@@ -34,13 +37,18 @@ export async function selectProvider(options: SelectProviderOptions = {}): Promi
   }
 }
 
-function open(name: string, { name: _, local, gcp, aws, ...common }: SelectProviderOptions): Promise<SandboxProvider> {
+function open(name: string, options: SelectProviderOptions): Promise<SandboxProvider> {
+  const { name: _, local, gcp, aws, kubernetes, ...common } = options;
   const choice = parseChoice(name);
-  const settings = layered<ProviderOptions>({ scope: variable("SCOPE") }, common, { local, gcp, aws }[choice.family]);
+  const settings = layered<ProviderOptions>(
+    { scope: variable("SCOPE") },
+    common,
+    { local, gcp, aws, kubernetes }[choice.family],
+  );
   // An emulator's options carry their runtime, which is harmless as long as it is the one chosen.
   const { runtime = choice.runtime } = settings as { runtime?: string };
   if (runtime !== choice.runtime) {
-    if (choice.runtime === undefined) return open(`${name}:${runtime}`, { local, gcp, aws, ...common });
+    if (choice.runtime === undefined) return open(`${name}:${runtime}`, options);
     const message = `options.${choice.family}.runtime names another runtime. Remove it, or choose that one.`;
     throw new SandboxError("INVALID_INPUT", message, { effect: "none" });
   }
@@ -51,5 +59,7 @@ function open(name: string, { name: _, local, gcp, aws, ...common }: SelectProvi
       return openGcp(choice.runtime, settings);
     case "aws":
       return openAws(choice.runtime, settings);
+    case "kubernetes":
+      return openKubernetes(settings);
   }
 }

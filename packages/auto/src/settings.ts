@@ -1,6 +1,7 @@
 // Not published: the CLI shares these, so that it reads the environment exactly as selectProvider does.
 import type { AwsOptions } from "@sandport/provider-aws";
 import type { GcpOptions } from "@sandport/provider-gcp";
+import type { KubernetesOptions } from "@sandport/provider-kubernetes";
 import { variable } from "./environment.ts";
 
 export { providerNames } from "./choice.ts";
@@ -18,4 +19,13 @@ export function gcpEnvironment(): GcpOptions {
 
 export function awsEnvironment(): AwsOptions {
   return { region: variable("AWS_REGION"), endpoint: variable("AWS_ENDPOINT") };
+}
+
+export function kubernetesEnvironment(): Pick<KubernetesOptions, "context" | "namespace"> {
+  return { context: variable("KUBERNETES_CONTEXT"), namespace: variable("KUBERNETES_NAMESPACE") };
+}
+
+/** What a provider that works goes without on this machine. */
+export async function warningsFor(providerName: string): Promise<string[]> {
+  return providerName === "local:namespaces" ? (await import("@sandport/provider-local")).namespacesWarnings() : [];
 }
