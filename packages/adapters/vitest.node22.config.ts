@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-// The suites of frameworks that need Node 22. src/node22.test.ts runs them under one.
+// The suites of frameworks that need Node 22. test/node22.test.ts runs them under one.
 export default defineConfig({
   test: {
     root: import.meta.dirname,

@@ -24,6 +24,11 @@ export class Interruption {
     process.stderr.on("error", (error) => this.#outputFailed(error));
   }
 
+  /** Ends the command as a closed terminal does. */
+  hangUp(): void {
+    this.#interrupt(128 + constants.signals.SIGHUP);
+  }
+
   /** Whether `error` only says that the command was interrupted, which needs no message. */
   explains(error: unknown): boolean {
     if (!this.signal.aborted) return false;

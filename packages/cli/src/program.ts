@@ -6,20 +6,26 @@ import { createCommand } from "./commands/create.ts";
 import { doctorCommand } from "./commands/doctor.ts";
 import { emulateCommand } from "./commands/emulate.ts";
 import { execCommand } from "./commands/exec.ts";
+import { extendCommand } from "./commands/extend.ts";
+import { forwardCommand } from "./commands/forward.ts";
 import { gcCommand } from "./commands/gc.ts";
+import { jobsCommand } from "./commands/jobs.ts";
+import { killCommand } from "./commands/kill.ts";
 import { logsCommand } from "./commands/logs.ts";
 import { lsCommand } from "./commands/ls.ts";
 import { mcpCommand } from "./commands/mcp.ts";
+import { pauseCommand, resumeCommand } from "./commands/pause.ts";
 import { provisionCommand } from "./commands/provision.ts";
 import { rmCommand } from "./commands/rm.ts";
 import { runCommand } from "./commands/run.ts";
+import { shellCommand } from "./commands/shell.ts";
 import { snapshotCommand } from "./commands/snapshot.ts";
 import { examples } from "./help.ts";
 import type { GlobalFlags, Invocation } from "./invocation.ts";
 
 export function buildProgram(cli: Invocation): Command {
   const program = new Command("sandport")
-    .description("Run commands in sandboxes on your own machine, Google Cloud or AWS.")
+    .description("Run commands in sandboxes on your own machine, Kubernetes, Google Cloud or AWS.")
     .version(manifest.version)
     .enablePositionalOptions()
     .addHelpText("after", examples("doctor", "run -- echo hello", "help run"))
@@ -29,13 +35,22 @@ export function buildProgram(cli: Invocation): Command {
     "Run commands:": [runCommand(cli), mcpCommand(cli, manifest.version)],
     "Sandboxes that last:": [
       createCommand,
-      execCommand,
-      cpCommand,
       lsCommand,
-      logsCommand,
+      extendCommand,
+      pauseCommand,
+      resumeCommand,
       snapshotCommand,
       rmCommand,
       gcCommand,
+    ].map((make) => make(cli)),
+    "Work in a sandbox:": [
+      execCommand,
+      shellCommand,
+      cpCommand,
+      forwardCommand,
+      jobsCommand,
+      logsCommand,
+      killCommand,
     ].map((make) => make(cli)),
     "Set up:": [doctorCommand, emulateCommand, agentCommand, provisionCommand].map((make) => make(cli)),
   };
@@ -52,7 +67,7 @@ function addCommonBehaviour(command: Command, path: string): void {
     .optionsGroup("Common options:")
     .option(
       "--provider <name>",
-      "local, gcp, aws, or one with its runtime: local:docker (default: SANDPORT_PROVIDER, else local)",
+      "local, gcp, aws, kubernetes, or one with its runtime: local:docker (default: SANDPORT_PROVIDER, else local)",
     )
     .option(
       "--scope <scope>",

@@ -5,9 +5,10 @@ import { gcp } from "@sandport/provider-gcp";
 import { generateText, isStepCount, tool } from "ai";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import * as z from "zod";
-import { describeAgentStory } from "../testing/agent-story.ts";
-import { useLocalProvider } from "../testing/local-provider.ts";
-import { type Call, scriptedModel } from "../testing/scripted-model.ts";
+import { describeAgentStory } from "../../test/agent-story.ts";
+import { GAP, SURVIVORS, withBadEndings } from "../../test/bad-endings.ts";
+import { useLocalProvider } from "../../test/local-provider.ts";
+import { type Call, scriptedModel } from "../../test/scripted-model.ts";
 import { type AiSdkSandbox, aiSdkSandbox } from "./index.ts";
 
 const tools = {
@@ -104,6 +105,13 @@ describe.concurrent("the session", () => {
     await child.kill();
     await child.kill();
     expect(await child.wait()).toEqual({ exitCode: 143 });
+  });
+
+  test("tells of a spawned process's survivors and lost output on its stderr", async () => {
+    await using stubborn = await withBadEndings(provider).create();
+    const child = await aiSdkSandbox(stubborn).spawn({ command: "echo out; echo err >&2" });
+    expect(await text(child.stdout)).toBe("out\n");
+    expect(await text(child.stderr)).toBe(`err\n${GAP}\n${SURVIVORS}\n`);
   });
 
   test("answers null for what is missing", async () => {

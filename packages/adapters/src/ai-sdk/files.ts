@@ -2,19 +2,21 @@ import { posix } from "node:path";
 import { type Files, SandboxError } from "@sandport/core";
 import type { Experimental_SandboxSession as Session } from "ai";
 import { nullIfMissing, warnIfUnknown } from "../model/failures.ts";
+import type { KeepAlive } from "../sandbox/keep-alive.ts";
 
 type FileMethods = Omit<Session, "description" | "run" | "spawn">;
 
-export function fileMethods(files: Files): FileMethods {
+export function fileMethods(files: Files, keepAlive: KeepAlive): FileMethods {
+  const found = <T>(call: Promise<T>): Promise<T | null> => keepAlive.during(nullIfMissing(call));
   const write = (path: string, content: Parameters<Files["write"]>[1], signal?: AbortSignal): Promise<void> =>
-    warnIfUnknown("change", files.write(path, content, { signal }));
+    keepAlive.during(warnIfUnknown("change", files.write(path, content, { signal })));
 
   return {
-    readFile: ({ path, abortSignal: signal }) => nullIfMissing(opened(files.readStream(path, { signal }))),
-    readBinaryFile: ({ path, abortSignal: signal }) => nullIfMissing(files.read(path, { signal })),
+    readFile: ({ path, abortSignal: signal }) => found(opened(files.readStream(path, { signal }), keepAlive)),
+    readBinaryFile: ({ path, abortSignal: signal }) => found(files.read(path, { signal })),
     async readTextFile({ path, encoding, startLine, endLine, abortSignal: signal }) {
       const known = knownEncoding(encoding);
-      const bytes = await nullIfMissing(files.read(path, { signal }));
+      const bytes = await found(files.read(path, { signal }));
       return bytes && lineRange(Buffer.from(bytes).toString(known), startLine, endLine);
     },
     writeFile: ({ path, content, abortSignal }) => write(path, content, abortSignal),
@@ -22,11 +24,11 @@ export function fileMethods(files: Files): FileMethods {
     writeTextFile: async ({ path, content, encoding, abortSignal }) =>
       write(path, Buffer.from(content, knownEncoding(encoding)), abortSignal),
     async stat({ path, abortSignal: signal }) {
-      const info = await files.stat(path, { signal });
+      const info = await keepAlive.during(files.stat(path, { signal }));
       return info ? { type: info.type === "symlink" ? "other" : info.type, size: info.size } : null;
     },
     async listDirectory({ path, abortSignal: signal }) {
-      const entries = await nullIfMissing(files.list(path, { signal }));
+      const entries = await found(files.list(path, { signal }));
       return entries?.map(({ name, type }) => ({ name, type })) ?? null;
     },
     async deleteFile({ path, abortSignal: signal }) {
@@ -34,19 +36,19 @@ export function fileMethods(files: Files): FileMethods {
         const message = `${path} is a folder, and deleteFile deletes only files.`;
         throw new SandboxError("GUEST_REFUSED", message, { effect: "none", errno: "EISDIR" });
       }
-      return (await nullIfMissing(warnIfUnknown("change", files.remove(path, { signal })))) !== null;
+      return (await found(warnIfUnknown("change", files.remove(path, { signal })))) !== null;
     },
   };
 }
 
 /** Reads the first chunk, since only that shows whether the file is there. */
-async function opened(stream: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
+async function opened(stream: ReadableStream<Uint8Array>, keepAlive: KeepAlive): Promise<ReadableStream<Uint8Array>> {
   const reader = stream.getReader();
   let pending: ReturnType<typeof reader.read> | undefined = reader.read();
   await pending;
   return new ReadableStream({
     async pull(controller) {
-      const { done, value } = await (pending ?? reader.read());
+      const { done, value } = await keepAlive.during(pending ?? reader.read());
       pending = undefined;
       if (done) controller.close();
       else controller.enqueue(value);

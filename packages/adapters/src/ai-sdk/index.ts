@@ -5,6 +5,7 @@ import { forModel } from "../model/failures.ts";
 import { type CommandLimits, type Limits, parseLimits } from "../model/limits.ts";
 import { bytesToFetch, endingNote, exitCodeOf, keepEnd, lastChars, withNote } from "../model/output.ts";
 import { runForToolCall, type ToolCall } from "../model/tool-call.ts";
+import { KeepAlive } from "../sandbox/keep-alive.ts";
 import { fileMethods } from "./files.ts";
 import { spawnIn } from "./spawn.ts";
 
@@ -13,19 +14,28 @@ export type { CommandLimits, ToolCall };
 type RunRequest = Parameters<Session["run"]>[0] & { toolCall?: ToolCall | undefined };
 type RunResult = Awaited<ReturnType<Session["run"]>>;
 
-export interface AiSdkSandbox extends Session {
+/** The AI SDK's sandbox session, whose `run` can be told which tool call it serves. */
+export type AiSdkSandbox = {
   /** With `toolCall`, a replay of the same call gets the first result and runs nothing. */
   readonly run: (options: RunRequest) => Promise<RunResult>;
-}
+  // ai 6 has no such type. An intersection with it is then unchecked, where an interface would lose its members.
+} & Session;
 
-/** A sandbox as the AI SDK's `experimental_sandbox`. Ending the sandbox stays with the caller. */
+/**
+ * A sandbox as the AI SDK's `experimental_sandbox`. Ending the sandbox stays with the caller.
+ *
+ * @example
+ * const session = aiSdkSandbox(box, { timeoutMs: 60_000 });
+ * const { exitCode, stdout } = await session.run({ command: "npm test" });
+ */
 export function aiSdkSandbox(sandbox: Sandbox, options: CommandLimits = {}): AiSdkSandbox {
   const limits = parseLimits(options);
+  const keepAlive = new KeepAlive(sandbox, limits.keepAliveMs);
   return {
     description: describeSandbox(limits.timeoutMs, sandbox),
-    run: (request) => run(sandbox, request, limits),
-    spawn: spawnIn(sandbox),
-    ...fileMethods(sandbox.files),
+    run: (request) => keepAlive.during(run(sandbox, request, limits)),
+    spawn: spawnIn(sandbox, keepAlive),
+    ...fileMethods(sandbox.files, keepAlive),
   };
 }
 
@@ -37,7 +47,8 @@ async function run(sandbox: Sandbox, request: RunRequest, { timeoutMs, maxOutput
   const maxOutputBytes = bytesToFetch(maxOutputLength ?? maxOutputChars);
   try {
     const result = await runForToolCall(sandbox, command, { cwd, env, signal, timeoutMs, maxOutputBytes }, toolCall);
-    const stderr = withNote(result.stderr, endingNote(result, timeoutMs));
+    const cutShown = Math.max(result.stdout.length, result.stderr.length) > (maxOutputLength ?? maxOutputChars);
+    const stderr = withNote(result.stderr, endingNote(result, timeoutMs, cutShown));
     // A caller that sets its own limit words the cut itself, from the lengths.
     const bound = (text: string): string =>
       maxOutputLength ? lastChars(text, maxOutputLength) : keepEnd(text, maxOutputChars, result.truncated);

@@ -5,8 +5,10 @@ import type { Sandbox } from "@sandport/core";
 import { createDeepAgent } from "deepagents";
 import { createMiddleware } from "langchain";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { describeAgentStory, type Step } from "../testing/agent-story.ts";
-import { useLocalProvider } from "../testing/local-provider.ts";
+import { describeAgentStory, type Step } from "../../test/agent-story.ts";
+import { notingExtensions } from "../../test/extensions.ts";
+import { useLocalProvider } from "../../test/local-provider.ts";
+import { overriding } from "../../test/overriding.ts";
 import { deepAgentsBackend } from "./index.ts";
 
 for (const name of ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"]) {
@@ -111,6 +113,27 @@ describe.concurrent("the backend", () => {
     expect(await backend.edit(`${folder}/b.txt`, "hay", "straw")).toMatchObject({ occurrences: 1 });
     expect(await backend.delete(`${folder}/a.txt`)).not.toHaveProperty("error");
     expect((await box.run("cat many/*")).stdout).toBe("straw\n");
+  });
+
+  test.for(["execute", "ls", "write"])("is running until %s finds the sandbox gone", async (method) => {
+    const short = await provider.create();
+    const backend = deepAgentsBackend(short);
+    await backend.downloadFiles(["missing"]);
+    expect(backend.isRunning).toBe(true);
+    await short.terminate();
+    await backend[method]("/tmp/a", "");
+    expect(backend.isRunning).toBe(false);
+  });
+
+  test("leaves the lifetime of the sandbox that it is given alone", async () => {
+    const noting = notingExtensions(provider);
+    const sandbox = await noting.provider.create({ ttlMs: 600_000 });
+    await deepAgentsBackend(sandbox).execute("true");
+    expect(noting.asked).toEqual([]);
+  });
+
+  test("is not running past the sandbox's lifetime", () => {
+    expect(deepAgentsBackend(overriding(box, { expiresAt: new Date(0) })).isRunning).toBe(false);
   });
 
   test("does not pass a sandbox that is gone off as an empty folder or a missing file", async () => {

@@ -7,6 +7,7 @@ import {
   type FileUploadResponse,
 } from "deepagents";
 import { currentSignal } from "./current-call.ts";
+import type { Liveness } from "./liveness.ts";
 
 const REFUSALS: Record<string, FileOperationError> = {
   FILE_NOT_FOUND: "file_not_found",
@@ -24,17 +25,20 @@ const REFUSALS: Record<string, FileOperationError> = {
 export class FileTools extends BaseSandbox {
   readonly id: string;
   readonly #sandbox: Sandbox;
+  readonly #liveness: Liveness;
   readonly #timeoutMs: number;
 
-  constructor(sandbox: Sandbox, timeoutMs: number) {
+  constructor(sandbox: Sandbox, liveness: Liveness, timeoutMs: number) {
     super();
     this.id = sandbox.id;
     this.#sandbox = sandbox;
+    this.#liveness = liveness;
     this.#timeoutMs = timeoutMs;
   }
 
   async execute(command: string): Promise<ExecuteResponse> {
-    const result = await this.#sandbox.run(command, { timeoutMs: this.#timeoutMs, signal: currentSignal() });
+    const options = { timeoutMs: this.#timeoutMs, signal: currentSignal() };
+    const result = await this.#liveness.watch(this.#sandbox.run(command, options));
     if (result.status !== "exited" || result.truncated) {
       const problem = result.truncated ? "gave too much output" : "took too long";
       const message = `The file operation ${problem}. Use a narrower path, under ${this.#sandbox.workdir}.`;
@@ -47,7 +51,7 @@ export class FileTools extends BaseSandbox {
     const responses: FileUploadResponse[] = [];
     // In order, since a later entry may replace an earlier one.
     for (const [path, content] of files) {
-      const written = this.#sandbox.files.write(path, content, { signal: currentSignal() });
+      const written = this.#liveness.watch(this.#sandbox.files.write(path, content, { signal: currentSignal() }));
       responses.push({ path, error: await written.then(() => null, asRefusal) });
     }
     return responses;
@@ -56,7 +60,7 @@ export class FileTools extends BaseSandbox {
   downloadFiles(paths: string[]): Promise<FileDownloadResponse[]> {
     return Promise.all(
       paths.map((path) =>
-        this.#sandbox.files.read(path, { signal: currentSignal() }).then(
+        this.#liveness.watch(this.#sandbox.files.read(path, { signal: currentSignal() })).then(
           (content) => ({ path, content, error: null }),
           (error: unknown) => ({ path, content: null, error: asRefusal(error) }),
         ),

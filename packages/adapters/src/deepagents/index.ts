@@ -6,19 +6,33 @@ import { bytesToFetch, mergedText } from "../model/output.ts";
 import { runForToolCall } from "../model/tool-call.ts";
 import { currentCall } from "./current-call.ts";
 import { FileTools } from "./file-tools.ts";
+import { Liveness } from "./liveness.ts";
 
 export type { CommandLimits };
 
+/** The framework's sandbox backend, with every file tool. */
 export type DeepAgentsBackend = SandboxBackendProtocolV2 &
-  Required<Pick<SandboxBackendProtocolV2, "delete" | "uploadFiles" | "downloadFiles">>;
+  Required<Pick<SandboxBackendProtocolV2, "delete" | "uploadFiles" | "downloadFiles">> & {
+    /** False once the sandbox's lifetime is over, or a call has found it gone. Sends no request. */
+    readonly isRunning: boolean;
+  };
 
-/** A sandbox as a deepagents `backend`. Ending the sandbox stays with the caller. */
+/**
+ * A sandbox as a deepagents `backend`. Ending the sandbox stays with the caller.
+ *
+ * @example
+ * const backend = deepAgentsBackend(box, { timeoutMs: 60_000 });
+ */
 export function deepAgentsBackend(sandbox: Sandbox, options: CommandLimits = {}): DeepAgentsBackend {
   const limits = parseLimits(options);
-  const tools = new FileTools(sandbox, limits.timeoutMs);
+  const liveness = new Liveness(sandbox, limits.keepAliveMs);
+  const tools = new FileTools(sandbox, liveness, limits.timeoutMs);
   return {
     id: sandbox.id,
-    execute: (command) => execute(sandbox, command, limits),
+    get isRunning() {
+      return liveness.isRunning;
+    },
+    execute: (command) => liveness.watch(execute(sandbox, command, limits)).catch(asResponse),
     ls: (path) => orError(tools.ls(path)),
     read: (path, offset, limit) => orError(tools.read(path, offset, limit)),
     readRaw: (path) => orError(tools.readRaw(path)),
@@ -36,15 +50,15 @@ async function execute(sandbox: Sandbox, command: string, limits: Limits): Promi
   const { timeoutMs, maxOutputChars } = limits;
   const { signal, toolCall } = currentCall(command);
   const options = { signal, timeoutMs, mergeOutput: true, maxOutputBytes: bytesToFetch(maxOutputChars) };
-  try {
-    const result = await runForToolCall(sandbox, command, options, toolCall);
-    const truncated = result.stdout.length > maxOutputChars;
-    return { output: mergedText(result, limits), exitCode: result.exitCode, truncated };
-  } catch (error) {
-    if (!SandboxError.is(error) || error.code === "ABORTED") throw error;
-    // With no exit code the framework adds no "failed" to the text.
-    return { output: describeFailure(error, "command"), exitCode: null, truncated: false };
-  }
+  const result = await runForToolCall(sandbox, command, options, toolCall);
+  const truncated = result.truncated || result.stdout.length > maxOutputChars;
+  return { output: mergedText(result, limits), exitCode: result.exitCode, truncated };
+}
+
+function asResponse(error: unknown): ExecuteResponse {
+  if (!SandboxError.is(error) || error.code === "ABORTED") throw error;
+  // With no exit code the framework adds no "failed" to the text.
+  return { output: describeFailure(error, "command"), exitCode: null, truncated: false };
 }
 
 /** File tools report a failure in their result; one that is thrown ends the agent's whole run. */

@@ -23,17 +23,19 @@ import type { Command, FileInfo, Files, Sandbox } from "@sandport/core";
 import { nullIfMissing } from "../model/failures.ts";
 import { asMastraError, type FileOperation } from "./file-errors.ts";
 
+type UseSandbox = <T>(call: (sandbox: Sandbox) => Promise<T>) => Promise<T>;
+
 /** The sandbox's files. A path means what it means to a command. */
 export class SandportFilesystem extends MastraFilesystem {
   readonly id: string = `sandport-files-${randomUUID()}`;
   override readonly name = "SandportFilesystem";
   readonly provider = "sandport";
   status: ProviderStatus = "pending";
-  readonly #running: () => Promise<Sandbox>;
+  readonly #useSandbox: UseSandbox;
 
-  constructor(running: () => Promise<Sandbox>) {
+  constructor(useSandbox: UseSandbox) {
     super({ name: "SandportFilesystem" });
-    this.#running = running;
+    this.#useSandbox = useSandbox;
   }
 
   readFile(path: string, { encoding }: ReadOptions = {}): Promise<string | Buffer> {
@@ -131,12 +133,13 @@ export class SandportFilesystem extends MastraFilesystem {
 
   async #use<T>(operation: FileOperation, path: string, call: (sandbox: Sandbox) => Promise<T>): Promise<T> {
     await this.ensureReady();
-    const sandbox = await this.#running();
-    try {
-      return await call(sandbox);
-    } catch (error) {
-      throw asMastraError(error, operation, path);
-    }
+    return this.#useSandbox(async (sandbox) => {
+      try {
+        return await call(sandbox);
+      } catch (error) {
+        throw asMastraError(error, operation, path);
+      }
+    });
   }
 }
 

@@ -9,10 +9,13 @@ import {
   StaleFileError,
   type Workspace,
 } from "@mastra/core/workspace";
-import { describe, expect, test } from "vitest";
-import { describeAgentStory, type Step } from "../testing/agent-story.ts";
-import { useLocalProvider } from "../testing/local-provider.ts";
-import { type Call, scriptedModel } from "../testing/scripted-model.ts";
+import { describe, expect, test, vi } from "vitest";
+import { describeAgentStory, type Step } from "../../test/agent-story.ts";
+import { SURVIVORS, withBadEndings } from "../../test/bad-endings.ts";
+import { LIFETIMES, notingExtensions } from "../../test/extensions.ts";
+import { useLocalProvider } from "../../test/local-provider.ts";
+import { type Call, scriptedModel } from "../../test/scripted-model.ts";
+import { SERVER } from "../../test/server.ts";
 import { mastraWorkspace } from "./index.ts";
 
 function callFor(step: Step): Call {
@@ -50,6 +53,50 @@ describe("a workspace's life", () => {
     expect(await workspace.filesystem.readFile("a", { encoding: "utf8" })).toBe("kept");
     await workspace.destroy();
     expect(await provider.list()).toEqual([]);
+  });
+
+  test("tells an agent of the survivors of a process that it kills", async () => {
+    const workspace = mastraWorkspace(withBadEndings(provider));
+    const shown = await play(workspace, [
+      ["mastra_workspace_execute_command", { command: "sleep 600", background: true }],
+      ([first]) => ["mastra_workspace_kill_process", { pid: /PID: ([\w-]+)/.exec(first)?.[1] }],
+    ]).finally(() => workspace.destroy());
+    expect(shown[1]).toContain(SURVIVORS);
+  });
+
+  test("is not kept alive by a background process that nobody waits for", async () => {
+    const workspace = mastraWorkspace(provider, { create: { ttlMs: 12_000 }, keepAliveMs: 12_000 });
+    const server = await workspace.sandbox.processes?.spawn("sleep 600", { abortSignal: new AbortController().signal });
+    await vi.waitUntil(() => server?.exitCode !== undefined, 60_000);
+    expect(await provider.list()).toEqual([]);
+    await workspace.destroy();
+  });
+
+  test.for(LIFETIMES)("is extended only as far as %s allows", async ([, options, extensions]) => {
+    const noting = notingExtensions(provider);
+    const workspace = mastraWorkspace(noting.provider, options);
+    await workspace.filesystem.exists("a").finally(() => workspace.destroy());
+    expect([...new Set(noting.asked)]).toEqual(extensions);
+  });
+
+  test("is not extended if someone else made the sandbox", async () => {
+    await provider.getOrCreate({ name: "theirs" }, { ttlMs: 600_000 });
+    const noting = notingExtensions(provider);
+    const workspace = mastraWorkspace(noting.provider, { name: "theirs" });
+    await workspace.filesystem.exists("a").finally(() => workspace.destroy());
+    expect(noting.asked).toEqual([]);
+  });
+
+  test("has a URL for any port with forwardPorts, until it is destroyed", async () => {
+    const workspace = mastraWorkspace(provider, { forwardPorts: true });
+    const { processes, networking } = workspace.sandbox;
+    await processes?.spawn(SERVER);
+    const url = await networking?.getPortUrl(8123);
+    await vi.waitFor(async () => expect(await (await fetch(url)).text()).toBe("from inside"), 60_000);
+    expect(await networking?.getPortUrl(8123)).toBe(url);
+    expect(await networking?.getPortUrl(0)).toBeNull();
+    await workspace.destroy();
+    await expect(fetch(url)).rejects.toThrow();
   });
 
   test("is shared by name", async () => {
@@ -90,6 +137,12 @@ describe.concurrent("a workspace", () => {
       killed: true,
       timedOut: false,
     });
+  });
+
+  test("runs nothing for a signal that was already aborted, and says so in the result", async () => {
+    const result = await sandbox.executeCommand?.("touch", ["never"], { abortSignal: AbortSignal.abort() });
+    expect(result).toMatchObject({ success: false, killed: true, timedOut: false });
+    expect(await files.exists("never")).toBe(false);
   });
 
   test("has a URL for a declared port only", async () => {

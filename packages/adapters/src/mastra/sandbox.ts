@@ -6,11 +6,24 @@ import {
   type SandboxNetworking,
   SandboxNotReadyError,
 } from "@mastra/core/workspace";
-import { type Sandbox, SandboxError, supports } from "@sandport/core";
+import { type Sandbox, SandboxError } from "@sandport/core";
 import { describeSandbox } from "../model/description.ts";
+import { KeepAlive } from "../sandbox/keep-alive.ts";
+import { Ports } from "../sandbox/ports.ts";
 import { Processes } from "./processes.ts";
 
-type Acquire = () => Promise<{ sandbox: Sandbox; created: boolean }>;
+export type Acquire = () => Promise<{ sandbox: Sandbox; created: boolean; keepAliveMs: number }>;
+
+interface Settings {
+  timeoutMs: number;
+  forwardPorts: boolean;
+}
+
+interface Live {
+  sandbox: Sandbox;
+  keepAlive: KeepAlive;
+  ports: Ports;
+}
 
 export class SandportSandbox extends MastraSandbox {
   readonly id: string = `sandport-${randomUUID()}`;
@@ -20,30 +33,38 @@ export class SandportSandbox extends MastraSandbox {
   override readonly networking: SandboxNetworking = { getPortUrl: (port) => this.#portUrl(port) };
   readonly #acquire: Acquire;
   readonly #processes: Processes;
-  readonly #timeoutMs: number;
+  readonly #settings: Settings;
   readonly #createdAt = new Date();
-  #sandbox: Sandbox | undefined;
+  #live: Live | undefined;
 
-  constructor(acquire: Acquire, timeoutMs: number) {
+  constructor(acquire: Acquire, settings: Settings) {
     const processes = new Processes();
     super({ name: "SandportSandbox", processes });
     this.#acquire = acquire;
     this.#processes = processes;
-    this.#timeoutMs = timeoutMs;
-    this.defaultCommandTimeout = timeoutMs;
+    this.#settings = settings;
+    this.defaultCommandTimeout = settings.timeoutMs;
   }
 
-  /** The sandbox, which is made if there is none yet. */
-  async running(): Promise<Sandbox> {
-    await this.ensureRunning();
-    if (!this.#sandbox) throw new SandboxNotReadyError(this.id);
-    return this.#sandbox;
+  /** Every call of Mastra's passes through here, even one that it answers from what it holds. */
+  override async ensureRunning(): Promise<void> {
+    await super.ensureRunning();
+    this.#live?.keepAlive.touch();
+  }
+
+  /** Calls with the sandbox, which is made if there is none yet. */
+  async use<T>(call: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    return this.keptAliveDuring(call((await this.#running()).sandbox));
+  }
+
+  keptAliveDuring<T>(call: Promise<T>): Promise<T> {
+    return this.#live?.keepAlive.during(call) ?? call;
   }
 
   override async start(): Promise<{ outcome: "created" | "connected" }> {
-    if (this.#sandbox) return { outcome: "connected" };
-    const { sandbox, created } = await this.#acquire();
-    this.#sandbox = sandbox;
+    if (this.#live) return { outcome: "connected" };
+    const { sandbox, created, keepAliveMs } = await this.#acquire();
+    this.#live = { sandbox, keepAlive: new KeepAlive(sandbox, keepAliveMs), ports: new Ports(sandbox) };
     this.setWorkingDirectory(sandbox.workdir);
     return { outcome: created ? "created" : "connected" };
   }
@@ -54,30 +75,35 @@ export class SandportSandbox extends MastraSandbox {
   }
 
   override async destroy(): Promise<void> {
-    await this.#sandbox?.terminate();
+    await Promise.all([this.#live?.sandbox.terminate(), this.#live?.ports.close()]);
     this.#processes.sandboxEnded();
-    this.#sandbox = undefined;
+    this.#live = undefined;
   }
 
   override getInstructions(): string {
-    return describeSandbox(this.#timeoutMs, this.#sandbox);
+    return describeSandbox(this.#settings.timeoutMs, this.#live?.sandbox);
   }
 
   override getInfo(): SandboxInfo {
     const { id, name, provider, status } = this;
-    const sandbox = this.#sandbox;
+    const sandbox = this.#live?.sandbox;
     const live = sandbox && { timeoutAt: sandbox.expiresAt, metadata: { sandboxId: sandbox.id, ref: sandbox.ref } };
     return { id, name, provider, status, createdAt: this.#createdAt, ...live };
   }
 
+  async #running(): Promise<Live> {
+    await this.ensureRunning();
+    if (!this.#live) throw new SandboxNotReadyError(this.id);
+    return this.#live;
+  }
+
   async #portUrl(port: number): Promise<string | null> {
-    const sandbox = await this.running();
-    if (!supports(sandbox, "ports")) return null;
+    const { ports } = await this.#running();
     try {
-      return (await sandbox.port(port)).url;
+      const address = await (this.#settings.forwardPorts ? ports.addressOf(port) : ports.declared(port));
+      return address?.url ?? null;
     } catch (error) {
-      // A port that was not declared at create.
-      if (SandboxError.is(error, "INVALID_INPUT") || SandboxError.is(error, "NOT_FOUND")) return null;
+      if (SandboxError.is(error, "UNSUPPORTED") || SandboxError.is(error, "INVALID_INPUT")) return null;
       throw error;
     }
   }

@@ -1,11 +1,9 @@
-import type { FileInfo } from "@sandport/core";
+import type { FileInfo, Files } from "@sandport/core";
 import * as z from "zod/mini";
 import type { Limits } from "../model/limits.ts";
 import { withNote } from "../model/output.ts";
-import { type AddTool, described } from "./tool.ts";
-
-const path = (): z.ZodMiniString =>
-  described(z.string(), "Absolute, or relative to the folder that commands start in.");
+import { imageTypeOf, MOST_IMAGE_BYTES, SIGNATURE_BYTES } from "./images.ts";
+import { type AddTool, described, pathField, type Reply } from "./tool.ts";
 
 export function addFileTools(addTool: AddTool, { maxOutputChars }: Limits): void {
   // Room for the longest character, so that every page makes progress.
@@ -13,14 +11,17 @@ export function addFileTools(addTool: AddTool, { maxOutputChars }: Limits): void
 
   addTool({
     name: "read_file",
-    description: "Read a text file in the sandbox. A long one comes in parts.",
+    description:
+      "Read a text file in the sandbox, or look at a PNG, JPEG, GIF or WebP image. Long text comes in parts.",
     input: z.strictObject({
-      path: path(),
+      path: pathField(),
       offset: z._default(described(z.int().check(z.gte(0)), "The byte to start at."), 0),
     }),
     action: "read",
     async call({ files }, { path, offset }, signal) {
-      const bytes = await files.read(path, { offset, length: pageBytes + 1, signal });
+      const bytes = await files.read(path, { offset, length: Math.max(pageBytes + 1, SIGNATURE_BYTES), signal });
+      const mimeType = offset === 0 ? imageTypeOf(bytes) : undefined;
+      if (mimeType) return readImage(files, path, mimeType, signal);
       if (bytes.includes(0)) {
         return { text: `${path} is not a text file. Look at it with run, using od or base64.`, isError: true };
       }
@@ -34,7 +35,7 @@ export function addFileTools(addTool: AddTool, { maxOutputChars }: Limits): void
   addTool({
     name: "write_file",
     description: "Write a text file in the sandbox, replacing any that is there. Missing folders are made.",
-    input: z.strictObject({ path: path(), content: z.string() }),
+    input: z.strictObject({ path: pathField(), content: z.string() }),
     action: "change",
     async call({ files }, { path, content }, signal) {
       await files.write(path, content, { signal });
@@ -45,7 +46,7 @@ export function addFileTools(addTool: AddTool, { maxOutputChars }: Limits): void
   addTool({
     name: "list_files",
     description: "List one folder of the sandbox: folders end in /, links in @, and files show their size.",
-    input: z.strictObject({ path: z._default(path(), ".") }),
+    input: z.strictObject({ path: z._default(pathField(), ".") }),
     action: "read",
     async call({ files }, { path }, signal) {
       const lines = (await files.list(path, { signal })).map(listingLine).sort();
@@ -59,6 +60,15 @@ export function addFileTools(addTool: AddTool, { maxOutputChars }: Limits): void
       return { text: withNote(shown.join("\n"), note) || "[The folder is empty.]" };
     },
   });
+}
+
+async function readImage(files: Files, path: string, mimeType: string, signal: AbortSignal): Promise<Reply> {
+  const bytes = await files.read(path, { length: MOST_IMAGE_BYTES + 1, signal });
+  if (bytes.length > MOST_IMAGE_BYTES) {
+    return { text: `${path} is an image of over 3 MiB. Make a smaller copy, and read that.`, isError: true };
+  }
+  const data = Buffer.from(bytes).toString("base64");
+  return { text: `${path} (${mimeType}, ${bytes.length} bytes)`, images: [{ mimeType, data }] };
 }
 
 /** Steps back from `index` to the first byte of a UTF-8 character. */

@@ -1,29 +1,35 @@
 import { type Sandbox, SandboxError } from "@sandport/core";
+import { KeepAlive } from "../sandbox/keep-alive.ts";
 
 /** One sandbox for a client: made at the first call, and replaced only once the client has been told of its end. */
 export class LazySandbox {
   readonly #create: (signal: AbortSignal) => Promise<Sandbox>;
   readonly #ended = new AbortController();
-  #current: Promise<Sandbox> | undefined;
+  readonly #keepAliveMs: number | undefined;
+  #current: Promise<{ sandbox: Sandbox; keepAlive: KeepAlive }> | undefined;
 
-  constructor(create: (signal: AbortSignal) => Promise<Sandbox>) {
+  constructor(create: (signal: AbortSignal) => Promise<Sandbox>, keepAliveMs: number | undefined) {
     this.#create = create;
+    this.#keepAliveMs = keepAliveMs;
   }
 
   async use<T>(call: (sandbox: Sandbox) => Promise<T>): Promise<T> {
     this.#ended.signal.throwIfAborted();
-    this.#current ??= this.#create(this.#ended.signal);
+    this.#current ??= this.#create(this.#ended.signal).then((sandbox) => ({
+      sandbox,
+      keepAlive: new KeepAlive(sandbox, this.#keepAliveMs),
+    }));
     const current = this.#current;
     const forget = (): void => {
       if (this.#current === current) this.#current = undefined;
     };
-    const sandbox = await current.catch((error: unknown) => {
+    const { sandbox, keepAlive } = await current.catch((error: unknown) => {
       forget();
       const cause = error instanceof Error ? error.message : String(error);
       throw new Error(`No sandbox could be made, so nothing was done. ${cause}`, { cause: error });
     });
     try {
-      return await call(sandbox);
+      return await keepAlive.during(call(sandbox));
     } catch (error) {
       if (!SandboxError.is(error, "SANDBOX_GONE")) throw error;
       forget();
@@ -38,7 +44,7 @@ export class LazySandbox {
   async end(): Promise<void> {
     // A create that is aborted deletes what it made.
     this.#ended.abort();
-    const sandbox = await this.#current?.catch(() => undefined);
-    await sandbox?.terminate();
+    const current = await this.#current?.catch(() => undefined);
+    await current?.sandbox.terminate();
   }
 }

@@ -6,7 +6,7 @@ import { toolAdder } from "./tool.ts";
 
 async function replyAfter(error: SandboxError): Promise<string> {
   const registerTool = vi.fn();
-  const addTool = toolAdder({ registerTool }, new LazySandbox(async () => ({})));
+  const addTool = toolAdder({ registerTool }, new LazySandbox(async () => ({}), 0));
   addTool({ name: "run", description: "", input: z.object({}), action: "command", call: () => Promise.reject(error) });
   const [, , handle] = registerTool.mock.calls[0];
   return (await handle({}, { mcpReq: {} })).content[0].text;

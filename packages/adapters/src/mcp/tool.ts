@@ -3,10 +3,12 @@ import { type Sandbox, SandboxError } from "@sandport/core";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import { describeFailure } from "../model/failures.ts";
+import type { Image } from "./images.ts";
 import type { LazySandbox } from "./lazy-sandbox.ts";
 
 export interface Reply {
   text: string;
+  images?: Image[];
   isError?: boolean;
 }
 
@@ -26,11 +28,23 @@ export function described<T extends z.ZodMiniType>(schema: T, description: strin
   return schema;
 }
 
+export const pathField = (): z.ZodMiniString =>
+  described(z.string(), "Absolute, or relative to the folder that commands start in.");
+
+export const timeoutField = (): z.ZodMiniOptional<z.ZodMiniNumber> =>
+  z.optional(described(z.number().check(z.positive()), "Stop it after this long."));
+
+export const toMs = (seconds: number): number => Math.ceil(seconds * 1000);
+
 export function toolAdder(server: McpServer, sandbox: LazySandbox): AddTool {
   return ({ name, description, input, action, call }) => {
     const annotations: ToolAnnotations = { readOnlyHint: action === "read" };
     server.registerTool(name, { description, annotations, inputSchema: forProtocol(input) }, async (args, context) => {
-      const { text, isError = false } = await sandbox
+      const {
+        text,
+        images = [],
+        isError = false,
+      } = await sandbox
         .use((box) => call(box, args, context.mcpReq.signal))
         .catch((error: unknown): Reply => {
           if (!SandboxError.is(error)) throw error;
@@ -38,7 +52,10 @@ export function toolAdder(server: McpServer, sandbox: LazySandbox): AddTool {
           const inDoubt = error.jobId !== undefined && error.effect !== "none";
           return { text: inDoubt ? `${reason} To find out, poll job ${error.jobId}.` : reason, isError: true };
         });
-      return { content: [{ type: "text", text }], isError };
+      return {
+        content: [{ type: "text", text }, ...images.map((image) => ({ type: "image" as const, ...image }))],
+        isError,
+      };
     });
   };
 }

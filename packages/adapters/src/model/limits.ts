@@ -7,17 +7,28 @@ export interface CommandLimits {
   timeoutMs?: number | undefined;
   /** How much of a command's output the model gets. The end is kept. Default 30,000. */
   maxOutputChars?: number | undefined;
+  /**
+   * Where the provider has "extend", how long the sandbox has left to live after each use. 0 never extends it. Default
+   * 15 minutes for a sandbox that the adapter makes with no `ttlMs`, and 0 for any other.
+   */
+  keepAliveMs?: number | undefined;
 }
 
 export interface Limits {
   readonly timeoutMs: number;
   readonly maxOutputChars: number;
+  readonly keepAliveMs?: number | undefined;
 }
 
 const aboveZero = "must be a whole number above zero";
 const amount = z.int(aboveZero).check(z.positive(aboveZero));
+const fromZero = "must be a whole number, zero or more";
 const limits = z.object(
-  { timeoutMs: z._default(amount, 120_000), maxOutputChars: z._default(amount, 30_000) },
+  {
+    timeoutMs: z._default(amount, 120_000),
+    maxOutputChars: z._default(amount, 30_000),
+    keepAliveMs: z.optional(z.int(fromZero).check(z.gte(0, fromZero))),
+  },
   "must be an object",
 );
 

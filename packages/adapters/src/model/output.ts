@@ -1,6 +1,11 @@
-import type { CommandEnd, CommandResult } from "@sandport/core";
+import type { CleanupReceipt, CommandEnd, CommandResult } from "@sandport/core";
 
-type Ending = Pick<CommandEnd, "status" | "exitCode">;
+export interface Ending extends Pick<CommandEnd, "status" | "exitCode"> {
+  readonly cleanup?: CleanupReceipt;
+  readonly truncated?: boolean | undefined;
+}
+
+export const GAP_NOTE = "[Some of the output was lost.]";
 
 /** How much to fetch for `maxChars`: the guest skips the rest, so a flood of output costs little. */
 export function bytesToFetch(maxChars: number): number {
@@ -20,8 +25,19 @@ export function keepEnd(text: string, maxChars: number, partial = false): string
   return `[${count} earlier characters were cut. To see them, send the output to a file and read that in parts.]\n${kept}`;
 }
 
-/** Why a command has no exit code of its own; undefined if it has one. */
-export function endingNote({ status }: Ending, timeoutMs: number | undefined): string | undefined {
+/** What an exit code does not say, if anything. `cutShown`: the output already says that some of it is missing. */
+export function endingNote(ending: Ending, timeoutMs: number | undefined, cutShown: boolean): string | undefined {
+  const gap = ending.truncated && !cutShown ? GAP_NOTE : undefined;
+  return [gap, statusNote(ending, timeoutMs), survivorsNote(ending)].filter(Boolean).join("\n") || undefined;
+}
+
+/** A model that reads only "stopped" starts a second server beside the first. */
+export function survivorsNote({ cleanup }: Ending): string | undefined {
+  if (!cleanup?.survivors) return undefined;
+  return `[${cleanup.survivors} of its processes could not be stopped, and may still be running.]`;
+}
+
+function statusNote({ status }: Ending, timeoutMs: number | undefined): string | undefined {
   if (status === "exited") return undefined;
   if (status !== "timed-out") return `[The command was ${status} before it finished.]`;
   const after = timeoutMs === undefined ? "" : ` after ${timeoutMs / 1000} s`;
@@ -42,6 +58,6 @@ export function exitCodeOf({ status, exitCode }: Ending): number {
 export function mergedText(result: CommandResult, limits: { timeoutMs: number; maxOutputChars: number }): string {
   return withNote(
     keepEnd(result.stdout, limits.maxOutputChars, result.truncated),
-    endingNote(result, limits.timeoutMs),
+    endingNote(result, limits.timeoutMs, result.stdout.length > limits.maxOutputChars),
   );
 }

@@ -3,7 +3,9 @@ import { type CommandResult, type Job, type RunOptions, type Sandbox, SandboxErr
 
 /** Models reuse tool-call ids from one run to the next, so an id counts only together with its run. */
 export interface ToolCall {
+  /** Any text that is unique to the run, and the same when it is replayed. */
   readonly runId: string;
+  /** The framework's id for the call. */
   readonly toolCallId: string;
 }
 

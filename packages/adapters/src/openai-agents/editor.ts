@@ -2,9 +2,11 @@ import { type ApplyPatchResult, applyDiff, type Editor } from "@openai/agents-co
 import { SandboxApplyPatchFileNotFoundError, type WorkspacePathPolicy } from "@openai/agents-core/sandbox";
 import { type Files, SandboxError } from "@sandport/core";
 import { describeFailure, mayHaveHappened } from "../model/failures.ts";
+import type { KeepAlive } from "../sandbox/keep-alive.ts";
 
 /** The `apply_patch` tool. */
-export function createEditor(files: Files, paths: WorkspacePathPolicy): Editor {
+export function createEditor(files: Files, paths: WorkspacePathPolicy, keepAlive: KeepAlive): Editor {
+  const patch: typeof applyPatch = (path, apply) => keepAlive.during(applyPatch(path, apply));
   const writable = (path: string): string => paths.resolve(path, { forWrite: true }).path;
   return {
     createFile: ({ path, diff }) => patch(path, () => files.write(writable(path), applyDiff("", diff, "create"))),
@@ -20,7 +22,7 @@ export function createEditor(files: Files, paths: WorkspacePathPolicy): Editor {
   };
 }
 
-async function patch(path: string, apply: () => Promise<void>): Promise<ApplyPatchResult> {
+async function applyPatch(path: string, apply: () => Promise<void>): Promise<ApplyPatchResult> {
   try {
     await apply();
     return {};

@@ -7,38 +7,47 @@ import {
   SandboxConfigurationError,
   SandboxLifecycleError,
   type SandboxSession,
-  type SandboxSessionState,
 } from "@openai/agents-core/sandbox";
 import { deserializeManifest } from "@openai/agents-core/sandbox/internal";
 import { type Capability, type CreateOptions, SandboxError, type SandboxProvider } from "@sandport/core";
 import * as z from "zod/mini";
 import { type CommandLimits, parseLimits } from "../model/limits.ts";
+import { defaultKeepAliveMs } from "../sandbox/keep-alive.ts";
 import { checkManifest, layOut, prepareRoot, refuse } from "./manifest.ts";
-import { Session } from "./session.ts";
+import { type OpenAiSandboxState, Session } from "./session.ts";
 
-export type { CommandLimits };
+export type { CommandLimits, OpenAiSandboxState };
 
+/** For `openAiSandboxClient`. */
 export interface OpenAiSandboxOptions<C extends Capability = never> extends CommandLimits {
-  /** For each sandbox. A paused run can be resumed for as long as `ttlMs`. */
+  /** For each sandbox. A paused run can be resumed for as long as its sandbox lives. */
   create?: CreateOptions<C> | undefined;
 }
 
-export interface OpenAiSandboxState extends SandboxSessionState {
-  /** For `provider.connect`. */
-  ref: string;
-}
-
+/** The framework's sandbox client, with `create` and `resume`. */
 export type OpenAiSandboxClient = SandboxClient<SandboxClientOptions, OpenAiSandboxState> &
   Required<Pick<SandboxClient<SandboxClientOptions, OpenAiSandboxState>, "create" | "resume">>;
 
-const savedState = z.object({ version: z.literal(1), ref: z.string(), manifest: z.record(z.string(), z.unknown()) });
+/** Version 2 has terminals. */
+const savedState = z.object({
+  version: z.literal([1, 2]),
+  ref: z.string(),
+  manifest: z.record(z.string(), z.unknown()),
+  terminals: z.optional(z.array(z.object({ jobId: z.string(), cursor: z.optional(z.string()) }))),
+});
 
-/** A provider as the `sandbox.client` of an OpenAI Agents run. The runner creates and ends the sandboxes. */
+/**
+ * A provider as the `sandbox.client` of an OpenAI Agents run. The runner creates and ends the sandboxes.
+ *
+ * @example
+ * const client = openAiSandboxClient(provider, { create: { ttlMs: 60 * 60_000 } });
+ */
 export function openAiSandboxClient<C extends Capability = never>(
   provider: SandboxProvider<C>,
   options: OpenAiSandboxOptions<NoInfer<C>> = {},
 ): OpenAiSandboxClient {
-  const limits = parseLimits(options, ["create", "timeoutMs", "maxOutputChars"]);
+  const given = parseLimits(options, ["create", "timeoutMs", "maxOutputChars", "keepAliveMs"]);
+  const limits = { ...given, keepAliveMs: given.keepAliveMs ?? defaultKeepAliveMs(options.create) };
 
   async function create(
     args?: SandboxClientCreateArgs | Manifest,
@@ -79,12 +88,14 @@ export function openAiSandboxClient<C extends Capability = never>(
     // The sandbox of a finished run is ended, so there is nothing to come back to.
     canPersistOwnedSessionState: () => false,
     // The environment may hold secrets. It is resolved again from the manifest.
-    serializeSessionState: async ({ ref }) => ({ version: 1, ref }),
+    serializeSessionState: async ({ ref, terminals }) =>
+      terminals?.length ? { version: 2, ref, terminals: structuredClone(terminals) } : { version: 1, ref },
     async deserializeSessionState(record) {
       const saved = savedState.safeParse(record).data;
       if (!saved) throw new SandboxConfigurationError("This sandbox state was not saved by this version of sandport.");
       const manifest = deserializeManifest(saved.manifest);
-      return { ref: saved.ref, manifest, environment: await manifest.resolveEnvironment(), workspaceReady: true };
+      const { ref, terminals } = saved;
+      return { ref, terminals, manifest, environment: await manifest.resolveEnvironment(), workspaceReady: true };
     },
   };
 }

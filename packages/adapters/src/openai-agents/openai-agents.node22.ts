@@ -2,14 +2,21 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Runner, RunState, tool } from "@openai/agents-core";
-import { Manifest, SandboxAgent, SandboxWorkspaceReadNotFoundError } from "@openai/agents-core/sandbox";
+import {
+  Manifest,
+  SandboxAgent,
+  SandboxWorkspaceReadNotFoundError,
+  urlForExposedPort,
+} from "@openai/agents-core/sandbox";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
 import { SandboxError } from "@sandport/core";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
-import { describeAgentStory, type Step } from "../testing/agent-story.ts";
-import { useLocalProvider } from "../testing/local-provider.ts";
-import { overriding } from "../testing/overriding.ts";
+import { describeAgentStory, type Step } from "../../test/agent-story.ts";
+import { LIFETIMES, notingExtensions } from "../../test/extensions.ts";
+import { useLocalProvider } from "../../test/local-provider.ts";
+import { overriding } from "../../test/overriding.ts";
+import { SERVER } from "../../test/server.ts";
 import { openAiSandboxClient } from "./index.ts";
 
 const runner = new Runner({ tracingDisabled: true });
@@ -53,17 +60,14 @@ describe("a run that is saved and resumed", () => {
     return new SandboxAgent({ name: "coder", model, tools: [deploy], defaultManifest });
   };
 
-  async function pause(): Promise<string> {
-    const model = new ScriptedModel([
-      turnFor({ run: "echo kept > note" }, 0),
-      [functionCall("deploy", {}, { callId: "ask" })],
-    ]);
+  async function pause(turns = [turnFor({ run: "echo kept > note" }, 0)]): Promise<string> {
+    const model = new ScriptedModel([...turns, [functionCall("deploy", {}, { callId: "ask" })]]);
     const result = await runner.run(agentWith(model), "Go.", { sandbox: { client: openAiSandboxClient(provider) } });
     return result.state.toString();
   }
 
-  async function resume(saved: string): Promise<string[]> {
-    const model = new ScriptedModel([turnFor({ run: "cat note; echo $TOKEN" }, 1), [assistantMessage("done")]]);
+  async function resume(saved: string, turns = [turnFor({ run: "cat note; echo $TOKEN" }, 1)]): Promise<string[]> {
+    const model = new ScriptedModel([...turns, [assistantMessage("done")]]);
     const agent = agentWith(model);
     const state = await RunState.fromString(agent, saved);
     for (const interruption of state.getInterruptions()) state.approve(interruption);
@@ -79,10 +83,41 @@ describe("a run that is saved and resumed", () => {
     expect(await provider.list()).toEqual([]);
   });
 
+  test("comes back to a terminal where it left off", async () => {
+    const cmd = "echo first; touch asked; read -r name; echo hello $name; test -t 0 && exit 3";
+    const type = (callId, input) => [functionCall("write_stdin", { session_id: 1, ...input }, { callId })];
+    const saved = await pause([
+      [functionCall("exec_command", { cmd, tty: true, yield_time_ms: 0 }, { callId: "open" })],
+      turnFor({ run: "until test -e asked; do sleep 0.1; done" }, 0),
+      type("look", { yield_time_ms: 1000 }),
+    ]);
+    const [opened, , looked, , answered, late, unknown] = await resume(saved, [
+      type("answer", { chars: "Ada\n", yield_time_ms: 60_000 }),
+      type("late", { chars: "x" }),
+      type("unknown", { session_id: 2 }),
+    ]);
+    expect(opened).toContain("Process running with session ID 1");
+    expect((opened + looked + answered).match(/first/g)).toHaveLength(1);
+    expect(answered).toMatch(/exited with code 3\n.*Ada\nhello Ada\n$/s);
+    expect(late).toMatch(/exited with code 3.*nothing was typed/s);
+    expect(unknown).toContain("There is no session 2");
+  });
+
   test("says so when the sandbox ended meanwhile", async () => {
     const saved = await pause();
     for (const { id } of await provider.list()) await provider.terminate(id);
     await expect(resume(saved)).rejects.toThrow(/has ended.*ttlMs/);
+  });
+});
+
+describe("a session's life", () => {
+  const provider = useLocalProvider();
+
+  test.for(LIFETIMES)("is extended only as far as %s allows", async ([, options, extensions]) => {
+    const noting = notingExtensions(provider);
+    const session = await openAiSandboxClient(noting.provider, options).create();
+    await session.pathExists?.("a").finally(() => session.close?.());
+    expect([...new Set(noting.asked)]).toEqual(extensions);
   });
 });
 
@@ -134,6 +169,16 @@ describe("a session", () => {
     expect(model.calls[0].request.systemInstructions).toMatch(/^\/tmp$/m);
   });
 
+  test("reaches a server on a port that was not declared, which Ctrl-C stops", async () => {
+    const session = await client.create();
+    await session.execCommand?.({ cmd: `exec ${SERVER}`, tty: true, yieldTimeMs: 0 });
+    const url = urlForExposedPort(await session.resolveExposedPort?.(8123), "http");
+    await vi.waitFor(async () => expect(await (await fetch(url)).text()).toBe("from inside"), 60_000);
+    expect(await session.writeStdin?.({ sessionId: 1, chars: "\x03", yieldTimeMs: 60_000 })).toContain("code 130");
+    await session.close?.();
+    await expect(fetch(url)).rejects.toThrow();
+  });
+
   test("patches files, keeps to its root, and refuses what it cannot do", async () => {
     const session = await client.create();
     const editor = session.createEditor?.();
@@ -143,7 +188,6 @@ describe("a session", () => {
     await expect(session.readFile?.({ path: "a.txt" })).rejects.toThrow(SandboxWorkspaceReadNotFoundError);
     await expect(editor?.deleteFile({ type: "delete_file", path: "a.txt" })).rejects.toThrow("No such file");
     await expect(session.readFile?.({ path: "../etc/passwd" })).rejects.toThrow("must not escape root");
-    await expect(session.execCommand?.({ cmd: "true", tty: true })).rejects.toThrow("tty");
     await expect(session.execCommand?.({ cmd: "true", runAs: "root" })).rejects.toThrow("runAs");
     expect(await session.execCommand?.({ cmd: "seq 1000", maxOutputTokens: 2 })).toMatch(/were cut.*\n99\n1000\n$/);
 

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { examples } from "../help.ts";
 import type { Invocation } from "../invocation.ts";
 import { type CreateFlags, planFrom, withCreateFlags } from "../sandboxes/create-flags.ts";
-import { acceptingAnyOption, furnish } from "../sandboxes/set-up.ts";
+import { acceptingAnyOption, prepare, upload } from "../sandboxes/set-up.ts";
 import { shellWord } from "../terminal/format.ts";
 
 interface Flags extends CreateFlags {
@@ -23,7 +23,11 @@ export function createCommand(cli: Invocation): Command {
     .option("--json", "print the id, ref, workdir and expiry as JSON")
     .addHelpText(
       "after",
-      examples("create dev --ttl 2h --upload .", "create web -p 8000 -- python3 -m http.server 8000"),
+      examples(
+        "create dev --ttl 2h --idle 20m --upload . --gitignore",
+        "create dev --provider gcp --from dev --from-provider local",
+        "create web -p 8000 -- python3 -m http.server 8000",
+      ),
     )
     .action((_name: unknown, _command: unknown, flags: Flags) => create(cli, command.args, flags));
 }
@@ -38,14 +42,12 @@ async function create(cli: Invocation, operands: string[], flags: Flags): Promis
   if (names.length > 1) throw new Error('Give one name. A command goes after "--": sandport create NAME -- COMMAND');
   const [name] = names;
   if (flags.ifMissing && name === undefined) throw new Error("--if-missing needs a name.");
-  if (workload.length > 0 && flags.upload) {
-    throw new Error(
-      'The workload would start before --upload has finished. Create first, then use "sandport exec -d".',
-    );
-  }
 
-  const plan = await planFrom(flags);
+  const plan = await planFrom(cli, flags);
   if (workload.length > 0) plan.options.workload = { command: workload };
+  // The workload must find its files there.
+  const uploadsFirst = workload.length > 0 && plan.uploads.length > 0;
+  if (uploadsFirst) plan.options.onCreate = (sandbox) => upload(cli, sandbox, plan, cli.signal);
   const provider = await cli.provider();
   cli.terminal.status(`Starting a sandbox on ${provider.name}`);
   const key = name === undefined ? { ref: undefined } : { name };
@@ -53,7 +55,7 @@ async function create(cli: Invocation, operands: string[], flags: Flags): Promis
     ...plan.options,
     signal: cli.signal,
   });
-  if (created) await furnish(cli, sandbox, plan, cli.signal);
+  if (created) await prepare(cli, sandbox, uploadsFirst ? { ...plan, uploads: [] } : plan, cli.signal);
   else if (!flags.ifMissing) {
     throw new Error(
       `The name "${name}" is taken. Add --if-missing to use that sandbox, or remove it: sandport rm ${shellWord(name ?? "")}`,

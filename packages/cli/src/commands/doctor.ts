@@ -39,11 +39,11 @@ async function doctor(cli: Invocation, flags: Flags): Promise<void> {
   );
 }
 
-function describe({ provider, status, problem, isolation, capabilities = [] }: Finding): string {
+function describe({ provider, status, problem, isolation, capabilities = [], warnings = [] }: Finding): string {
   const [colour, mark] = MARKS[status];
   const abilities =
     isolation && `Isolation: ${isolation}. Capabilities: ${capabilities.join(", ") || "only the basic ones"}.`;
-  const details = [abilities, problem].flatMap((text) =>
+  const details = [abilities, problem, ...warnings].flatMap((text) =>
     text ? wrap(printable(text, "\n"), (process.stdout.columns || 120) - 4) : [],
   );
   return [`${paint(colour, mark, process.stdout)} ${provider}`, ...details.map((line) => `    ${line}`)].join("\n");

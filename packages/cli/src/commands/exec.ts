@@ -25,9 +25,14 @@ export function execCommand(cli: Invocation): Command {
     )
     .addHelpText(
       "after",
-      examples("exec dev -- ls -l", "exec -w src -e CI=1 dev -- npm test", "exec -d dev -- npm start"),
+      examples(
+        "exec dev -- ls -l",
+        "exec -w src -e CI=1 dev -- npm test",
+        "exec -t dev -- python3",
+        "exec -d dev -- npm start",
+      ),
     )
-    .action((key: string, words: string[], flags: Flags) => exec(cli, key, commandFrom(words, flags), flags));
+    .action((key: string, words: string[], flags: Flags) => exec(cli, key, commandFrom(words), flags));
 }
 
 async function exec(cli: Invocation, key: string, command: string[], flags: Flags): Promise<void> {
@@ -35,7 +40,8 @@ async function exec(cli: Invocation, key: string, command: string[], flags: Flag
   const sandbox = await findSandbox(await cli.provider(), key, cli.signal);
   try {
     if (!flags.detach) return await runInForeground(cli, sandbox, command, flags, env);
-    const job = await sandbox.start(command, { cwd: flags.workdir, timeoutMs: flags.timeout, env, signal: cli.signal });
+    const { workdir: cwd, timeout: timeoutMs, tty: terminal } = flags;
+    const job = await sandbox.start(command, { cwd, timeoutMs, terminal, env, signal: cli.signal });
     cli.terminal.print(job.id);
   } catch (error) {
     if (!SandboxError.is(error, "OUTCOME_UNKNOWN") || !error.jobId) throw error;

@@ -1,4 +1,5 @@
 import { gcpEnvironment } from "@sandport/auto/settings";
+import type { SandboxInfo } from "@sandport/core";
 import { Command } from "commander";
 import { examples } from "../help.ts";
 import { parseAge } from "../input/quantities.ts";
@@ -16,7 +17,7 @@ interface Flags {
 
 export function gcCommand(cli: Invocation): Command {
   return new Command("gc")
-    .description("Remove this scope's old sandboxes, and unused cloud templates")
+    .description("Remove this scope's old sandboxes, those that were never set up, and unused cloud templates")
     .option("--older-than <duration>", "how old they must be, busy or not; 0 takes all (default: 1d)", parseAge)
     .option("--dry-run", "only say what would go")
     .option("--json", "print JSON")
@@ -32,11 +33,16 @@ async function collect(cli: Invocation, { olderThan = DEFAULT_AGE_MS, dryRun, js
     ({ createdAt }) => olderThan === 0 || (createdAt && Date.now() - createdAt.getTime() >= olderThan),
   );
   const changes: Change[] = [];
-  await cli.forEach(old, async ({ id, name }) => {
+  const remove = async ({ id, name }: SandboxInfo, reason: string | undefined): Promise<void> => {
     terminal.status(`Removing ${name ?? id}`);
     if (!dryRun) await provider.terminate(id, { signal });
-    changes.push({ action: "delete", kind: "sandbox", name: id, reason: name && `It is named "${name}".` });
-  });
+    changes.push({ action: "delete", kind: "sandbox", name: id, reason });
+  };
+  await cli.forEach(old, (info) => remove(info, info.name && `It is named "${info.name}".`));
+  // Only now, so that those which were old anyway need not be asked.
+  const orphans = olderThan === 0 ? [] : await listSandboxes(provider, signal, { orphans: true });
+  const young = orphans.filter(({ id }) => !old.some((info) => info.id === id));
+  await cli.forEach(young, (info) => remove(info, "It was never set up."));
   try {
     if (provider.name.startsWith("gcp:")) changes.push(...(await collectTemplates(cli, olderThan, dryRun)));
   } finally {

@@ -1,10 +1,10 @@
-import type { Job, JobInfo, OutputChunk } from "@sandport/core";
+import type { CommandEnd, Job, JobInfo, OutputChunk } from "@sandport/core";
 import { Command } from "commander";
 import { examples } from "../help.ts";
 import { parseCount } from "../input/quantities.ts";
 import type { Invocation } from "../invocation.ts";
 import { findSandbox } from "../sandboxes/find.ts";
-import { relayOutput } from "../sandboxes/foreground.ts";
+import { OutputRelay } from "../sandboxes/output.ts";
 import { lastLines } from "../terminal/last-lines.ts";
 
 /** A page smaller than this is not backlog but the trickle of a running job, which would never end. */
@@ -19,7 +19,7 @@ export function logsCommand(cli: Invocation): Command {
   return new Command("logs")
     .description("Print the output of a sandbox's workload, or of a job")
     .argument("<sandbox>", "a name or an id")
-    .argument("[job]", 'an id from "exec -d" (default: the workload, else the newest running job)')
+    .argument("[job]", 'an id from "jobs" or "exec -d" (default: the workload, else the newest running job)')
     .option("-f, --follow", "go on until the job ends")
     .option("-n, --tail <lines>", "start this many lines from the end", parseCount)
     .addHelpText("after", examples("logs web", "logs -f --tail 20 web"))
@@ -33,15 +33,21 @@ async function logs(cli: Invocation, key: string, jobId: string | undefined, { f
   if (id === undefined) throw new Error(`"${key}" has no workload and no job. Start one with "sandport exec -d".`);
   const job = sandbox.job(id);
 
+  const relay = new OutputRelay(cli.terminal);
   let cursor: string | undefined;
+  let end: CommandEnd | undefined;
   let held: OutputChunk[] = [];
+  let gapLocated = false;
   for await (const page of backlog(job, signal)) {
-    cursor = page.cursor;
-    if (tail === undefined) await relayOutput(cli, page.chunks);
+    ({ cursor, end } = page);
+    gapLocated ||= page.chunks.some(({ skippedBytes }) => skippedBytes > 0);
+    if (tail === undefined) await relay.pass(page.chunks);
     else held = lastLines([...held, ...page.chunks], tail);
   }
-  await relayOutput(cli, held);
-  if (follow) await relayOutput(cli, job.output({ cursor, signal }));
+  await relay.pass(held);
+  // A gap that lies before the lines of --tail is no loss.
+  if (end && !gapLocated) await relay.pass([end]);
+  if (!end && follow) await relay.pass(job.output({ cursor, signal }));
 }
 
 function defaultJob(jobs: JobInfo[]): string | undefined {
@@ -49,7 +55,7 @@ function defaultJob(jobs: JobInfo[]): string | undefined {
   return (jobs.find(({ id }) => id === "workload") ?? newestFirst.find(({ end }) => !end) ?? newestFirst[0])?.id;
 }
 
-async function* backlog(job: Job, signal: AbortSignal): AsyncIterable<{ chunks: OutputChunk[]; cursor: string }> {
+async function* backlog(job: Job, signal: AbortSignal): AsyncIterable<Awaited<ReturnType<Job["poll"]>>> {
   for (let cursor: string | undefined; ; ) {
     const page = await job.poll({ cursor, waitMs: 0, signal });
     yield page;

@@ -1,5 +1,5 @@
-import { awsEnvironment, gcpEnvironment } from "@sandport/auto/settings";
-import { Command, Option } from "commander";
+import { awsEnvironment, gcpEnvironment, kubernetesEnvironment } from "@sandport/auto/settings";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { examples } from "../help.ts";
 import { parseCpus, parseMemory } from "../input/quantities.ts";
 import type { Invocation } from "../invocation.ts";
@@ -23,14 +23,30 @@ interface GcpFlags extends Flags {
 }
 
 interface AwsFlags extends Flags {
+  runtime: "agent-runtime" | "code-interpreter";
   region?: string;
   name?: string;
   image?: string;
   role?: string;
 }
 
+interface KubernetesFlags extends Flags {
+  namespace?: string;
+  context?: string;
+  serviceAccount?: { namespace: string; name: string };
+  print?: boolean;
+}
+
 const GCP_EXAMPLES = ["provision gcp --project my-project", "provision gcp --destroy --dry-run"];
-const AWS_EXAMPLES = ['provision aws --image "$ECR_IMAGE" --role "$ROLE_ARN"', "provision aws --destroy"];
+const AWS_EXAMPLES = [
+  'provision aws --image "$ECR_IMAGE" --role "$ROLE_ARN"',
+  "provision aws --runtime code-interpreter",
+  "provision aws --destroy",
+];
+const KUBERNETES_EXAMPLES = [
+  "provision kubernetes",
+  "provision kubernetes --service-account apps/backend --print | kubectl apply -f -",
+];
 
 export function provisionCommand(cli: Invocation): Command {
   const gcp = new Command("gcp")
@@ -45,18 +61,36 @@ export function provisionCommand(cli: Invocation): Command {
     .addHelpText("after", examples(...GCP_EXAMPLES))
     .action((flags: GcpFlags) => onGcp(cli, flags));
   const aws = new Command("aws")
-    .description("Make or update an AgentCore runtime with the agent in it")
+    .description("Make or update an AgentCore runtime with the agent in it, or a code interpreter with internet access")
+    .addOption(
+      new Option("--runtime <runtime>", "what to make")
+        .choices(["agent-runtime", "code-interpreter"])
+        .default("agent-runtime"),
+    )
     .option("--image <uri>", 'an arm64 image in ECR, built from "sandport agent"')
-    .option("--role <arn>", "the runtime's execution role")
-    .option("--name <name>", "the runtime's name (default: sandport)")
+    .option("--role <arn>", "its execution role; an interpreter needs none")
+    .option("--name <name>", "its name (default: sandport)")
     .option("--region <region>", "default: SANDPORT_AWS_REGION, else that of the AWS SDK")
     .addHelpText("after", examples(...AWS_EXAMPLES))
     .action((flags: AwsFlags) => onAws(cli, flags));
+  const kubernetes = new Command("kubernetes")
+    .description("Make a namespace for sandboxes, and the smallest Role that they need")
+    .option("--namespace <name>", "default: SANDPORT_KUBERNETES_NAMESPACE, else sandport")
+    .option("--context <name>", "default: SANDPORT_KUBERNETES_CONTEXT, else the kubeconfig's current one")
+    .option(
+      "--service-account <namespace/name>",
+      "grant the Role to this one (default: a new one)",
+      parseServiceAccount,
+    )
+    .addOption(new Option("--print", "print the objects for kubectl, and ask no cluster").conflicts("destroy"))
+    .addHelpText("after", examples(...KUBERNETES_EXAMPLES))
+    .action((flags: KubernetesFlags) => onKubernetes(cli, flags));
   return new Command("provision")
     .description("Make what a cloud provider needs; safe to repeat")
     .addCommand(withSharedFlags(gcp))
     .addCommand(withSharedFlags(aws))
-    .addHelpText("after", examples(...GCP_EXAMPLES, ...AWS_EXAMPLES));
+    .addCommand(withSharedFlags(kubernetes))
+    .addHelpText("after", examples(...GCP_EXAMPLES, ...AWS_EXAMPLES, ...KUBERNETES_EXAMPLES));
 }
 
 function withSharedFlags(command: Command): Command {
@@ -94,12 +128,13 @@ async function onGcp(cli: Invocation, flags: GcpFlags): Promise<void> {
 
 async function onAws(cli: Invocation, flags: AwsFlags): Promise<void> {
   const { provisionAws } = await import("@sandport/provider-aws/provision");
-  const { name, image, role: roleArn, dryRun, destroy } = flags;
+  const { runtime, name, image, role: roleArn, dryRun, destroy } = flags;
   const { endpoint, region } = awsEnvironment();
   const connection = { endpoint, region: flags.region ?? region, onEvent: cli.providerOptions.onEvent };
   cli.terminal.status("Asking AWS");
-  const { action, runtimeArn, ...runtime } = await provisionAws({
+  const { action, arn, ...resource } = await provisionAws({
     ...connection,
+    runtime,
     name,
     image,
     roleArn,
@@ -107,14 +142,40 @@ async function onAws(cli: Invocation, flags: AwsFlags): Promise<void> {
     destroy,
     signal: cli.signal,
   });
+  const isInterpreter = runtime === "code-interpreter";
   const change: Change = {
     action: action === "none" ? "keep" : action,
-    kind: "runtime",
-    name: runtimeArn ?? runtime.name,
+    kind: isInterpreter ? "interpreter" : "runtime",
+    name: arn ?? resource.name,
   };
   report(cli, flags, destroy && action === "none" ? [] : [change], {
-    SANDPORT_PROVIDER: "aws:agent-runtime",
-    SANDPORT_AWS_RUNTIME_ARN: runtimeArn ?? "",
+    SANDPORT_PROVIDER: `aws:${runtime}`,
+    [isInterpreter ? "SANDPORT_AWS_INTERPRETER" : "SANDPORT_AWS_RUNTIME_ARN"]: arn ?? "",
+  });
+}
+
+function parseServiceAccount(text: string): KubernetesFlags["serviceAccount"] {
+  const [, namespace, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
+  if (namespace && name) return { namespace, name };
+  throw new InvalidArgumentError("It must be a namespace and a name, such as apps/backend.");
+}
+
+async function onKubernetes(cli: Invocation, flags: KubernetesFlags): Promise<void> {
+  const { manifestsFor, provisionKubernetes } = await import("@sandport/provider-kubernetes/provision");
+  const ambient = kubernetesEnvironment();
+  const { namespace = ambient.namespace ?? "sandport", context = ambient.context, serviceAccount } = flags;
+  const target = { namespace, context, serviceAccount };
+  if (flags.print) return cli.terminal.json({ apiVersion: "v1", kind: "List", items: manifestsFor(target) });
+  cli.terminal.status("Asking Kubernetes");
+  const changes = await provisionKubernetes(target, {
+    destroy: flags.destroy,
+    dryRun: flags.dryRun,
+    signal: cli.signal,
+  });
+  report(cli, flags, changes, {
+    SANDPORT_PROVIDER: "kubernetes",
+    SANDPORT_KUBERNETES_NAMESPACE: namespace,
+    ...(context && { SANDPORT_KUBERNETES_CONTEXT: context }),
   });
 }
 

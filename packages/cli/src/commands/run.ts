@@ -10,8 +10,8 @@ import { type CreateFlags, planFrom, withCreateFlags } from "../sandboxes/create
 import {
   type CommandFlags,
   commandFrom,
-  DEFAULT_TIMEOUT_MS,
   runInForeground,
+  timeoutOf,
   withCommandFlags,
 } from "../sandboxes/foreground.ts";
 import { createTemporary, discard } from "../sandboxes/set-up.ts";
@@ -19,6 +19,8 @@ import { showingProgress } from "../sandboxes/transfer.ts";
 
 /** For the copies before and after the command. */
 const SPARE_LIFETIME_MS = 5 * 60_000;
+/** For a command that has no timeout to go by. */
+const SESSION_LIFETIME_MS = 60 * 60_000;
 
 interface RunFlags extends CreateFlags, CommandFlags {
   download?: Transfer[];
@@ -30,7 +32,7 @@ export function runCommand(cli: Invocation): Command {
     .usage("[options] -- <command...>")
     .argument("<command...>", "a program and its arguments");
   return (
-    withCreateFlags(withCommandFlags(command), "5m more than --timeout")
+    withCreateFlags(withCommandFlags(command), "5m more than --timeout, else 1h")
       .option("--download <path[:to]>", "copy a file or folder out afterwards; repeatable", repeated(parseTransfer))
       // Typed out of habit, and always true here.
       .addOption(new Option("--rm").hideHelp())
@@ -38,34 +40,44 @@ export function runCommand(cli: Invocation): Command {
         "after",
         examples(
           "run -- echo hello",
+          "run -t -- bash",
           "run --upload . --download coverage --timeout 5m -- npm test",
           "run -- sh -c 'sort | uniq -c' < words.txt",
         ),
       )
-      .action((words: string[], flags: RunFlags) => run(cli, commandFrom(words, flags), flags))
+      .action((words: string[], flags: RunFlags) => run(cli, commandFrom(words), flags))
   );
 }
 
 async function run(cli: Invocation, command: string[], flags: RunFlags): Promise<void> {
-  const plan = await planFrom(flags);
+  const plan = await planFrom(cli, flags);
   const provider = await cli.provider();
-  const ttlMs =
-    flags.ttl ?? Math.min((flags.timeout ?? DEFAULT_TIMEOUT_MS) + SPARE_LIFETIME_MS, provider.traits.maxTtlMs);
+  const timeoutMs = timeoutOf(flags);
+  const neededMs = timeoutMs === undefined ? SESSION_LIFETIME_MS : timeoutMs + SPARE_LIFETIME_MS;
+  const ttlMs = flags.ttl ?? Math.min(neededMs, provider.traits.maxTtlMs);
   // The variables go to the one command, which every provider can do.
   const { env, ...options } = plan.options;
   const sandbox = await createTemporary(cli, provider, { ...plan, options: { ...options, ttlMs } }, cli.signal);
   try {
     await runInForeground(cli, sandbox, command, flags, env);
     // Also after a command that failed, which is when its reports matter most.
-    await cli.forEach(flags.download ?? [], (transfer) => download(cli, sandbox, transfer));
+    await cli.forEach(flags.download ?? [], (transfer) => download(cli, sandbox, transfer, flags));
   } finally {
     if (!(await discard(cli, sandbox))) cli.exitCode ||= EXIT.failure;
   }
 }
 
-function download(cli: Invocation, { files, workdir }: Sandbox, transfer: Transfer): Promise<void> {
+function download(
+  cli: Invocation,
+  { files, workdir }: Sandbox,
+  transfer: Transfer,
+  { exclude }: RunFlags,
+): Promise<void> {
   const { from } = transfer;
-  return files.download(from, hostPathFor(transfer, workdir), showingProgress(cli, `Downloading ${from}`));
+  return files.download(from, hostPathFor(transfer, workdir), {
+    ...showingProgress(cli, `Downloading ${from}`),
+    exclude,
+  });
 }
 
 /** A path under the workdir lands at the same place under the current folder, and any other under its own name. */

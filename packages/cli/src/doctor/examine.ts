@@ -1,4 +1,4 @@
-import { providerNames } from "@sandport/auto/settings";
+import { providerNames, warningsFor } from "@sandport/auto/settings";
 import { type Isolation, SandboxError, type SandboxProvider, supports } from "@sandport/core";
 import { describeError } from "../failure.ts";
 import type { Invocation } from "../invocation.ts";
@@ -16,6 +16,8 @@ export interface Finding {
   problem?: string;
   isolation?: Isolation;
   capabilities?: string[];
+  /** Protections that it goes without on this machine. */
+  warnings?: string[];
 }
 
 /** Every provider, or only the one that `--provider` names. */
@@ -39,7 +41,11 @@ async function examine(cli: Invocation, name: string, trial: boolean): Promise<O
   try {
     const provider = await cli.provider(name);
     const capabilities = Object.entries(provider.capabilities).flatMap(([key, has]) => (has ? [key] : []));
-    const abilities = { isolation: provider.traits.isolation, capabilities };
+    const abilities = {
+      isolation: provider.traits.isolation,
+      capabilities,
+      warnings: await warningsFor(provider.name),
+    };
     if (trial) await tryOut(cli, provider);
     else if (supports(provider, "list"))
       await provider.list({ signal: AbortSignal.any([cli.signal, AbortSignal.timeout(CHECK_MS)]) });

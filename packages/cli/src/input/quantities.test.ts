@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseLocation, parseMount } from "./paths.ts";
-import { parseAge, parseDuration, parseMemory, parsePort } from "./quantities.ts";
+import { parseAge, parseDuration, parseMemory, parsePort, parsePortPair } from "./quantities.ts";
 
 test.each([
   ["90s", 90_000],
@@ -48,4 +48,17 @@ test.each([
   ["plain", undefined, "plain"],
 ])("the location %s is in %s at %s", (text, sandbox, path) => {
   expect(parseLocation(text)).toEqual({ sandbox, path });
+});
+
+test.for([
+  ["3000", 3000, 3000],
+  ["8080:80", 8080, 80],
+  ["0:80", 0, 80],
+  [":80", 0, 80],
+] as const)("forwarding %s leads from port %i to port %i", ([text, hostPort, guestPort]) => {
+  expect(parsePortPair(text)).toEqual({ hostPort, guestPort });
+});
+
+test.for(["", "0", "80:", "80:0", "65536", "http", "0.0.0.0:80:80"])("%j is no port to forward", (text) => {
+  expect(() => parsePortPair(text)).toThrow("HOST_PORT:PORT");
 });

@@ -53,11 +53,28 @@ export function parseCount(text: string): number {
   return Number(text);
 }
 
+const isPort = (text: string): boolean => /^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 65_535;
+
 export function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > 65_535) {
+  if (!isPort(text)) {
     throw new InvalidArgumentError("Give the sandbox's own port, from 1 to 65535. The host's is picked for you.");
   }
   return Number(text);
+}
+
+export interface PortPair {
+  /** 0 for any that is free. */
+  hostPort: number;
+  guestPort: number;
+}
+
+/** "3000", "8080:3000", and "0:3000" or ":3000", as in kubectl. */
+export function parsePortPair(text: string): PortPair {
+  const [host = "", guest = host, ...extra] = text.split(":");
+  if (!isPort(guest) || !(isPort(host) || host === "" || host === "0") || extra.length > 0) {
+    throw new InvalidArgumentError("Give PORT or HOST_PORT:PORT, from 1 to 65535. It listens on 127.0.0.1 only.");
+  }
+  return { hostPort: Number(host), guestPort: Number(guest) };
 }
 
 /** For a flag that may be given many times. */

@@ -1,4 +1,5 @@
 import { type Sandbox, SandboxError, type SandboxInfo, type SandboxProvider, supports } from "@sandport/core";
+import type { Labels } from "../input/labels.ts";
 
 type Key = string | { name: string };
 
@@ -6,10 +7,16 @@ type Key = string | { name: string };
 const SHORTEST_PREFIX = 4;
 
 /** Those that have not ended, newest first. */
-export async function listSandboxes(provider: SandboxProvider, signal: AbortSignal): Promise<SandboxInfo[]> {
+export async function listSandboxes(
+  provider: SandboxProvider,
+  signal: AbortSignal,
+  selection: { labels?: Labels | undefined; orphans?: boolean | undefined } = {},
+): Promise<SandboxInfo[]> {
   const { name } = provider;
   if (!supports(provider, "list")) throw new Error(`${name} cannot list its sandboxes. Address them by name or id.`);
-  const live = (await provider.list({ signal })).filter(({ state }) => state !== "terminated");
+  // A provider that has no labels refuses them.
+  const listed = await (provider as SandboxProvider<"list" | "labels">).list({ signal, ...selection });
+  const live = listed.filter(({ state }) => state !== "terminated");
   return live.sort((a, b) => (b.createdAt?.getTime() ?? 0) - (a.createdAt?.getTime() ?? 0));
 }
 

@@ -21,16 +21,14 @@ export async function createTemporary(
   cli.terminal.status(`Starting a sandbox on ${provider.name}`);
   const endWithProcess = provider.capabilities.endWithProcess || undefined;
   const sandbox = await acceptingAnyOption(provider).create({ ...plan.options, endWithProcess, signal });
-  await furnish(cli, sandbox, plan, signal);
+  await prepare(cli, sandbox, plan, signal);
   return sandbox;
 }
 
 /** Uploads, and removes a sandbox that could not be given all that was asked for. */
-export async function furnish(cli: Invocation, sandbox: Sandbox, plan: Plan, signal: AbortSignal): Promise<void> {
+export async function prepare(cli: Invocation, sandbox: Sandbox, plan: Plan, signal: AbortSignal): Promise<void> {
   try {
-    for (const { from, to } of plan.uploads) {
-      await sandbox.files.upload(from, to, { ...showingProgress(cli, `Uploading ${from}`), signal });
-    }
+    await upload(cli, sandbox, plan, signal);
     for (const port of plan.options.ports ?? []) {
       cli.terminal.note(`Port ${port} is at ${(await (sandbox as Sandbox<"ports">).port(port, { signal })).url}`);
     }
@@ -38,6 +36,12 @@ export async function furnish(cli: Invocation, sandbox: Sandbox, plan: Plan, sig
   } catch (error) {
     await discard(cli, sandbox);
     throw error;
+  }
+}
+
+export async function upload(cli: Invocation, { files }: Sandbox, plan: Plan, signal: AbortSignal): Promise<void> {
+  for (const { from, to } of plan.uploads) {
+    await files.upload(from, to, { ...showingProgress(cli, `Uploading ${from}`), ...plan.leaveOut, signal });
   }
 }
 

@@ -3,7 +3,8 @@ import { printable, table } from "./format.ts";
 /** What `gc` or `provision` did to one resource, or would do. */
 export interface Change {
   readonly action: "create" | "update" | "delete" | "keep";
-  readonly kind: "sandbox" | "engine" | "template" | "runtime";
+  /** Such as "sandbox", "template" or "Role". */
+  readonly kind: string;
   readonly name: string;
   readonly reason?: string | undefined;
 }

@@ -24,6 +24,10 @@ export function shortDuration(ms: number): string {
   return seconds < 172_800 ? `${Math.round(seconds / 3600)}h` : `${Math.round(seconds / 86_400)}d`;
 }
 
+export function ago(time: Date | undefined): string {
+  return time ? `${shortDuration(Date.now() - time.getTime())} ago` : "-";
+}
+
 export function byteCount(bytes: number): string {
   if (bytes < 1024 ** 2) return `${Math.ceil(bytes / 1024)} KiB`;
   return `${(bytes / 1024 ** 2).toFixed(1)} MiB`;

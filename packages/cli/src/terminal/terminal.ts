@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { printable } from "./format.ts";
+import { enterRawMode } from "./raw-mode.ts";
 
 const COLOURS = { dim: 2, red: 31, green: 32, yellow: 33 };
 const CLEAR_LINE = "\r\x1b[K";
@@ -18,6 +19,7 @@ export class Terminal {
   #status = "";
   #frames = 0;
   #redraw: NodeJS.Timeout | undefined;
+  #restore: (() => void) | undefined;
 
   constructor(signal: AbortSignal) {
     this.#signal = signal;
@@ -41,6 +43,17 @@ export class Terminal {
     await once(process[type], "drain", { signal: this.#signal }).catch(() => this.#signal.throwIfAborted());
   }
 
+  /** Until `leaveRawMode`, the keyboard and the screen belong to a program in the sandbox. */
+  enterRawMode(): void {
+    this.clearStatus();
+    this.#restore ??= enterRawMode(isTerminal(process.stdout));
+  }
+
+  leaveRawMode(): void {
+    this.#restore?.();
+    this.#restore = undefined;
+  }
+
   note(message: string): void {
     this.#say(paint("dim", printable(message, "\n"), process.stderr));
   }
@@ -55,7 +68,7 @@ export class Terminal {
 
   /** One line that is redrawn in place. It first appears after a moment, so a quick step shows nothing. */
   status(message: string): void {
-    if (!isTerminal(process.stderr)) return;
+    if (!isTerminal(process.stderr) || this.#restore) return;
     this.#status = printable(message);
     this.#redraw ??= setInterval(() => this.#draw(), REDRAW_MS).unref();
   }
@@ -75,6 +88,7 @@ export class Terminal {
 
   #say(line: string): void {
     this.clearStatus();
-    process.stderr.write(`${line}\n`);
+    const lineEnd = this.#restore && process.stderr.isTTY ? "\r\n" : "\n";
+    process.stderr.write(`${line}\n`.replaceAll("\n", lineEnd));
   }
 }

@@ -2,6 +2,8 @@ import type { Sandbox, SandboxProvider } from "@sandport/core";
 import { startGcpEmulator } from "@sandport/emulators";
 import { gcp } from "@sandport/provider-gcp";
 import { describe, expect, test } from "vitest";
+import type { CommandLimits } from "../src/model/limits.ts";
+import { GAP, SURVIVORS, withBadEndings } from "./bad-endings.ts";
 import { useLocalProvider } from "./local-provider.ts";
 import { overriding } from "./overriding.ts";
 
@@ -9,7 +11,7 @@ import { overriding } from "./overriding.ts";
 export type Step = { run: string } | { write: string; content: string } | { read: string };
 
 /** Plays the steps through a real framework, and gives what the model was shown after each. */
-export type Play = (provider: SandboxProvider, steps: Step[], limits: { timeoutMs: number }) => Promise<string[]>;
+export type Play = (provider: SandboxProvider, steps: Step[], limits: CommandLimits) => Promise<string[]>;
 
 const PATIENT = { timeoutMs: 60_000 };
 const COUNT = "echo once >> count.txt; echo counted";
@@ -34,6 +36,21 @@ export function describeAgentStory(play: Play): void {
       await using remote = cloud && gcp(cloud.options);
       const [shown] = await play(remote ?? local, [{ run: "sleep 600" }], { timeoutMs: 500 });
       expect(shown).toContain("timed out after 0.5 s");
+    });
+
+    test("keeps its sandbox through a command that is longer than the sandbox's lifetime", async () => {
+      const shortLived = overriding(local, { create: (options) => local.create({ ...options, ttlMs: 15_000 }) });
+      const [shown] = await play(shortLived, [{ run: "sleep 18; echo $((40 + 2))nd" }], {
+        ...PATIENT,
+        keepAliveMs: 15_000,
+      });
+      expect(shown).toContain("42nd");
+    });
+
+    test("is told of processes that could not be stopped, and of output that was lost", async () => {
+      const [shown] = await play(withBadEndings(local), [{ run: "sleep 600" }], { timeoutMs: 500 });
+      expect(shown).toContain(SURVIVORS);
+      expect(shown).toContain(GAP);
     });
 
     test("is told that a command may have run, and is not invited to retry, when nobody can know", async () => {

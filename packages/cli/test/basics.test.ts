@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import manifest from "../../../../package.json" with { type: "json" };
+import manifest from "../../../package.json" with { type: "json" };
 import { succeeded, useUsers } from "./users.ts";
 
 const newUser = useUsers({ peers: false });
@@ -12,7 +12,7 @@ describe.concurrent("with no optional package installed", () => {
     const user = await newUser();
     expect(succeeded(await user.sandport("--version"))).toBe(`${manifest.version}\n`);
     const listed = succeeded(await user.sandport("--help")).match(/(?<=^ {2})(?!help)[a-z]+(?=[ |])/gm) ?? [];
-    expect(listed).toHaveLength(14);
+    expect(listed).toHaveLength(21);
     for (const command of [...listed, "provision gcp", "provision aws"]) {
       expect(succeeded(await user.sandport(...command.split(" "), "--help"))).toContain(`$ sandport ${command}`);
     }
@@ -26,9 +26,13 @@ describe.concurrent("with no optional package installed", () => {
     ["run --image alpine true", "Use local:docker"],
     ["run --upload nowhere true", 'no file or folder "nowhere"'],
     ["run --dotenv nowhere true", "variables from nowhere"],
-    ["exec -it dev sh", "no terminal"],
+    ["kill dev", "sandport rm dev"],
+    ["kill -s 10 dev job", "such as HUP"],
     ["exec dev -w sub ls", "Put sandport's options before"],
     ["create dev npm start", 'after "--"'],
+    ["create --exclude .env --from dev", "--exclude applies only"],
+    ["create --label team", "KEY=VALUE"],
+    ["cp --gitignore dev:src .", "only to an upload"],
     ["cp a b", "SANDBOX:PATH"],
     ["logs nothing", "sandport ls"],
     ["mcp", "npm install @modelcontextprotocol/server"],
@@ -50,13 +54,15 @@ describe.concurrent("with no optional package installed", () => {
     const [namespaces, ...others] = findings;
     expect(namespaces).toMatchObject({ provider: "local:namespaces", selected: true, status: "ready" });
     expect(namespaces.capabilities).toContain("snapshots");
-    expect(others.map(({ status }: { status: string }) => status)).toEqual(Array(8).fill("unavailable"));
+    expect(/memory limits/.test(namespaces.warnings)).toBe(!namespaces.capabilities.includes("resources"));
+    expect(others.map(({ status }: { status: string }) => status)).toEqual(Array(9).fill("unavailable"));
     const problems = Object.fromEntries(
       others.map(({ provider, problem }: Record<string, string>) => [provider, problem]),
     );
     expect(problems["local:docker"]).toContain("no-docker.sock");
     expect(problems["local:microsandbox"]).toContain("npm install microsandbox");
     expect(problems["gcp:shell"]).toMatch(/credentials/i);
+    expect(problems["kubernetes:pod"]).toContain("Set KUBECONFIG");
     expect(problems["aws:agent-runtime"]).toContain("SANDPORT_AWS_RUNTIME_ARN");
   });
 
@@ -69,7 +75,7 @@ describe.concurrent("with no optional package installed", () => {
     const user = await newUser();
     const dockerfile = join(user.folder, "image/Dockerfile");
     succeeded(await user.sh("sandport agent image --base-image node:24 && node --check image/sandport-agent.cjs"));
-    expect(await readFile(dockerfile, "utf8")).toMatch(/^FROM node:24\nCOPY sandport-agent.cjs /);
+    expect(await readFile(dockerfile, "utf8")).toMatch(/^FROM node:24\nCOPY sandport-agent.cjs /m);
     await writeFile(dockerfile, "edited");
     expect((await user.sandport("agent", "image")).stderr).toContain("--force");
     expect(await readFile(dockerfile, "utf8")).toBe("edited");

@@ -23,6 +23,22 @@ describe.concurrent("run", () => {
     expect(await done).toEqual({ code: 0, stdout: "first\nsecond\n", stderr: "" });
   });
 
+  test("takes a secret from the caller's variables, and repeats no value that it is given by mistake", async () => {
+    const user = await newUser({ TOKEN: "s3cret" });
+    const run = (...flags: string[]) => user.sandport("run", ...flags, "--", "printenv", "TOKEN");
+    const [good, unlisted, ...mistaken] = await Promise.all([
+      run("--egress", "a.invalid,b.invalid", "--secret", "TOKEN@a.invalid", "--secret", "TOKEN@b.invalid"),
+      run("--egress", "b.invalid", "--secret", "TOKEN@a.invalid", "--secret", "TOKEN@b.invalid"),
+      run("--secret", "TOKEN=s3cret@a.invalid"),
+      run("--secret", "s3cret@a.invalid"),
+    ]);
+    expect(succeeded(good)).toBe("sandport-TOKEN-placeholder\n");
+    expect(unlisted.stderr).toContain("--secret TOKEN is for a.invalid, which --egress does not allow");
+    for (const { code, stderr } of mistaken) {
+      expect([code, stderr.includes("--secret"), stderr.includes("s3cret")]).toEqual([125, true, false]);
+    }
+  });
+
   test("carries any bytes both ways", async () => {
     const user = await newUser();
     const data = randomBytes(1_000_000);

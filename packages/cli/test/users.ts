@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { local } from "@sandport/provider-local";
 import { afterAll, beforeAll, expect, vi } from "vitest";
-import { type PackedInstall, packedInstall } from "../../../../tests/support/packed.ts";
+import { type PackedInstall, packedInstall } from "../../../tests/support/packed.ts";
 
 export interface Outcome {
   code: number | null;

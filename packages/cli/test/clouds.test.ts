@@ -57,6 +57,15 @@ describe.concurrent("on an emulator", { timeout: 300_000 }, () => {
     expect(await actions(user, "gcp", "--destroy")).toEqual([]);
   });
 
+  test("provision aws --runtime code-interpreter makes an interpreter that runs commands", async () => {
+    await using user = await emulating("aws");
+    const wanted = ["aws", "--runtime", "code-interpreter"];
+    const printed = succeeded(await user.sandport("provision", ...wanted));
+    expect(printed).toMatch(/^created +interpreter.*SANDPORT_AWS_INTERPRETER=\S*code-interpreter-custom\/sandport-/s);
+    expect(succeeded(await user.sh(`${printed.slice(printed.indexOf("export"))} sandport run echo hi`))).toBe("hi\n");
+    expect(await actions(user, ...wanted, "--destroy")).toEqual(["delete interpreter"]);
+  });
+
   test("provision aws makes a runtime that runs commands, once, and --destroy removes it", async () => {
     await using user = await emulating("aws");
     const image = ["--image", "123456789012.dkr.ecr.us-east-1.amazonaws.com/app:1"];
