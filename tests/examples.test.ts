@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -7,6 +7,7 @@ import { local } from "@sandport/provider-local";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../scripts/repository.ts";
+import { missingFromPython } from "./code/sandbox.ts";
 import { packedInstall } from "./support/packed.ts";
 
 const home = await mkdtemp(join(tmpdir(), "sandport-"));
@@ -18,7 +19,16 @@ const apps = [];
 // The examples run on the packed package, compiled once, since some start a process for every request.
 beforeAll(async () => {
   apps.push(await packedInstall());
-  const names = ["chat-handler", "cross-cloud", "redis-integration", "snapshot-fan-out"];
+  const names = [
+    "chart",
+    "chat-handler",
+    "cross-cloud",
+    "long-conversation",
+    "redis-integration",
+    "snapshot-fan-out",
+    "preview",
+    "terminal",
+  ];
   const entryPoints = names.map((name) => join(ROOT, "examples", `${name}.ts`));
   const settings = { bundle: true, platform: "node", format: "esm", target: "node20", external: ["sandport"] };
   await build({ ...settings, entryPoints, outdir: apps[0].folder });
@@ -63,6 +73,15 @@ test.concurrent("a workspace is carried from GCP to AWS", async () => {
   expect(await example("cross-cloud")).toBe("gcp:shell: 3 words so far\naws:code-interpreter: 5 words so far\n");
 }, 300_000);
 
+test.concurrent("a conversation outlives its first lifetime on each cloud", async () => {
+  expect((await example("long-conversation")).split("\n")).toEqual([
+    "gcp:shell: outlived it in later sandboxes",
+    "aws:code-interpreter: outlived it in later sandboxes",
+    "aws:agent-runtime: outlived it in one sandbox",
+    "",
+  ]);
+}, 300_000);
+
 test.concurrent("attempts from one snapshot do not see each other's changes", async () => {
   expect(await example("snapshot-fan-out")).toBe("- fails\n+ passes\n* fails\n");
 }, 300_000);
@@ -71,4 +90,19 @@ test.concurrent("the Redis integration test passes", async ({ skip }) => {
   // Only the test engine has this image, and it needs no registry.
   skip(!process.env.DOCKER_HOST && process.env.CI !== "true", "needs the engine of .ci/test-docker.sh");
   expect(await example("redis-integration", [], { REDIS_IMAGE: "sandport-test/redis" })).toMatch(/pass 1\b/);
+}, 300_000);
+
+test.concurrent("the terminal example answers a prompt", async () => {
+  expect(await example("terminal")).toBe("You said yes on a terminal of 30 100\n");
+}, 300_000);
+
+test.concurrent("the preview example reaches a server that declared no port", async () => {
+  expect(await example("preview")).toMatch(/^fetch: 200 <h1>Hello<\/h1>\nhttp:\/\/127.0.0.1:\d+: <h1>Hello<\/h1>\n$/);
+}, 300_000);
+
+test.concurrent("the chart example sums a table and draws it", async ({ skip }) => {
+  const missing = missingFromPython("matplotlib", "pandas");
+  skip(missing !== undefined && process.env.CI !== "true", `needs ${missing}`);
+  expect(await example("chart")).toBe("{'Lima': 5, 'Oslo': 7}\n");
+  expect(await readFile(join(apps[0].folder, "chart.png"), "latin1")).toMatch(/^\x89PNG/);
 }, 300_000);

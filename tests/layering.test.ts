@@ -21,6 +21,56 @@ function breaches(files, forbidden) {
   );
 }
 
+/** The files that one imports by a relative path, types included. */
+const neighboursOf = ({ path, imports }) =>
+  imports.filter((name) => name.startsWith(".")).map((name) => join(dirname(path), name));
+
+/** Lowest first. Folders on one row do not import each other, and the files beside them are above all. */
+const CORE_ROWS = [
+  "api",
+  "formats",
+  "delivery",
+  "driver",
+  "generated",
+  "guest",
+  "commands files",
+  "tunnels",
+  "lifecycle",
+  "handles",
+];
+
+test("no import in the core runs back up", () => {
+  const folderOf = (path) => /^packages\/core\/src\/([^/]+)\//.exec(path)?.[1];
+  const rowOf = (folder) => CORE_ROWS.findIndex((row) => row.split(" ").includes(folder));
+  const runsUp = (name, { path }) => {
+    const [from, to] = [folderOf(path), folderOf(join(dirname(path), name))];
+    return name.startsWith(".") && from !== to && !(rowOf(to) >= 0 && rowOf(to) < rowOf(from));
+  };
+  expect(breaches(/^packages\/core\/src\/[^/]+\//, runsUp)).toEqual([]);
+});
+
+test("no files import each other in a circle", () => {
+  const graph = new Map(sources.map((file) => [file.path, neighboursOf(file)]));
+  const done = new Set();
+  const circles = [];
+  const visit = (path, trail) => {
+    if (trail.includes(path)) circles.push([...trail.slice(trail.indexOf(path)), path].join(" > "));
+    if (trail.includes(path) || done.has(path)) return;
+    for (const next of graph.get(path) ?? []) visit(next, [...trail, path]);
+    done.add(path);
+  };
+  for (const path of graph.keys()) visit(path, []);
+  expect(circles).toEqual([]);
+});
+
+test("only one file of the core asks about a driver's quirks", () => {
+  const asking = sources.filter(
+    ({ folder, text }) =>
+      folder === "packages/core" && /\.(bootsOnCall|mayMakeTwins|snapshotRestartsWorkload)\b/.test(text),
+  );
+  expect(asking.map(({ path }) => path)).toEqual(["packages/core/src/lifecycle/quirks/adapt-driver.ts"]);
+});
+
 test("no package reaches into another by a relative path", () => {
   const leaves = (name, { path, folder }) =>
     name.startsWith(".") && !join(dirname(path), name).startsWith(`${folder}/`);
@@ -33,7 +83,9 @@ test("no package reaches into another by a relative path", () => {
 });
 
 test("the core imports no other package of ours, and no backend's library", () => {
-  expect(breaches(/^packages\/core\//, (name) => !/^(\.|node:|zod\/mini$|p-retry$|tar(\/|$))/.test(name))).toEqual([]);
+  expect(
+    breaches(/^packages\/core\//, (name) => !/^(\.|node:|zod\/mini$|p-retry$|ignore$|tar(\/|$))/.test(name)),
+  ).toEqual([]);
 });
 
 test("the core's code names no provider, but in the advice that its errors give", () => {
@@ -43,7 +95,7 @@ test("the core's code names no provider, but in the advice that its errors give"
   const naming = sources.filter(
     (file) => file.folder === "packages/core" && providerName.test(file.text) && providerName.test(code(file)),
   );
-  expect(naming.map(({ path }) => path)).toEqual(["packages/core/src/provider/alternatives.ts"]);
+  expect(naming.map(({ path }) => path)).toEqual(["packages/core/src/api/alternatives.ts"]);
 });
 
 test("a provider imports only the core and the agent", () => {

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { openAwsEmulator, startGcpCloud } from "@sandport/emulators/internal";
 import type { Sandbox } from "sandport";
 import { aws } from "sandport/aws";
+import { openContext } from "sandport/code";
 import { gcp } from "sandport/gcp";
 import { local } from "sandport/local";
 import { afterAll, beforeAll, describe, test } from "vitest";
@@ -87,6 +88,13 @@ describe.concurrent.each(clouds)("$name", ({ open, probes, perPiece = 1, request
     test("a client that knows only the ref runs a short command in 1", async ({ expect }) => {
       const run = async () => expect((await cloud.provider().connect(box.ref).run("echo hi")).stdout).toBe("hi\n");
       expect(await requestsOf(run)).toEqual(["execute"]);
+    });
+
+    test("a cell takes 1", async ({ expect }) => {
+      const context = await openContext(box, { language: "javascript" });
+      const run = async () => expect((await context.run("console.log('hi'); 1")).stdout).toBe("hi\n");
+      expect(await requestsOf(run)).toEqual(["execute"]);
+      await context.close();
     });
 
     test("a small write, read, stat and list take 1 each", async ({ expect }) => {

@@ -22,7 +22,7 @@ test("every case pins a line, and every exception that it names is in the contra
 test("every capability that a provider can claim is needed by some case", () => {
   const needed = new Set(cases.flatMap(({ needs = [] }) => needs));
   expect([...needed].sort().join(" ")).toBe(
-    "egress egressDomains endWithProcess image list mounts pause ports resources snapshots",
+    "egress egressDomains endWithProcess extend image labels list mounts pause ports resources secrets snapshots",
   );
 });
 

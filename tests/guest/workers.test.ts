@@ -1,12 +1,12 @@
 // The guest keeps processes ready between jobs. They must not pile up, and a job must not depend on their being alive.
-import { describe, test } from "vitest";
-import { type BareMachine, bareMachine, canStart } from "./bare-machine.ts";
+import { describe, test, vi } from "vitest";
+import { bareMachine, canStart, STATE } from "./bare-machine.ts";
 
 const PATIENT = { timeout: 60_000 };
 
 /** The pids of the workers that hold an inbox open. */
-async function workers(machine: BareMachine): Promise<string[]> {
-  const pids = await machine.shell(`for inbox in /tmp/.sandport-bare/*/workers/*[0-9]; do
+async function workers(machine) {
+  const pids = await machine.shell(`for inbox in ${STATE}/workers/*[0-9]; do
     pid=\${inbox##*/}; pid=\${pid%:*}; [ ! /proc/$pid/fd/7 -ef "$inbox" ] || echo $pid
   done`);
   return pids.split("\n").slice(0, -1);
@@ -35,7 +35,7 @@ describe.skipIf(!canStart && !process.env.CI).concurrent("the guest's workers (n
     await using machine = await bareMachine();
     const box = await machine.provider.create();
     await box.run("true");
-    const leaders = () => machine.shell("grep -l 'sp_lea[d]' /proc/[0-9]*/cmdline | cut -d/ -f3 | xargs");
+    const leaders = () => machine.shell("grep -l 'sp_lea[d]' /proc/[0-9]*/environ | cut -d/ -f3 | xargs");
     await expect.poll(leaders, PATIENT).toMatch(/\d/);
     await machine.shell(`kill -KILL ${await leaders()}`);
     expect((await box.run("echo once >>count; cat count")).stdout).toBe("once\n");
@@ -45,9 +45,21 @@ describe.skipIf(!canStart && !process.env.CI).concurrent("the guest's workers (n
     await using machine = await bareMachine();
     const box = await machine.provider.create();
     await box.run("echo first-output");
-    const kept = () => machine.shell("cat /tmp/.sandport-bare/*/runs/*.out.0; true");
+    const kept = () => machine.shell(`cat ${STATE}/output/*; true`);
     expect(await kept()).toContain("first-output");
     await expect.poll(() => box.run("true").then(kept), PATIENT).not.toContain("first-output");
+  });
+
+  test("are traced, each under its role, in a sandbox made with SANDPORT_TRACE_GUEST=1", { concurrent: false }, async ({
+    expect,
+  }) => {
+    await using machine = await bareMachine();
+    vi.stubEnv("SANDPORT_TRACE_GUEST", "1");
+    const box = await machine.provider.create().finally(() => vi.unstubAllEnvs());
+    expect(await box.run("echo out; echo err >&2")).toMatchObject({ stdout: "out\n", stderr: "err\n" });
+    const roles = () =>
+      machine.shell("grep -aoE '[+][a-z]+: ' /var/tmp/.sandport-bare/trace | tr -d + | sort -u | xargs");
+    await expect.poll(roles, PATIENT).toBe("call: cleaner: dispatcher: leader: pump: watchdog: worker:\n");
   });
 
   test("give commands a SHELL where the image has none", async ({ expect }) => {

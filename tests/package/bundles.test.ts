@@ -56,6 +56,10 @@ test.concurrent.each(formats)("a local app runs from one %s file", async (format
   expect(await outputOf([await bundle("local", format)], { APP_HOME: home })).toBe("HELLO FILE_NOT_FOUND\n");
 });
 
+test.concurrent("a bundled app has the gateway, with its library for certificates", async () => {
+  expect(await outputOf([await bundle("gateway", "esm")], { APP_HOME: home })).toBe("sandport-TOKEN-placeholder 403\n");
+});
+
 const marks = { gcp: /aiplatform|google-auth-library/, aws: /bedrock-agentcore|@smithy/, local: /bwrap|docker\.sock/ };
 const emulators = { gcp: startGcpEmulator, aws: startAwsEmulator };
 

@@ -58,6 +58,7 @@ describe.concurrent("the packed package", () => {
   test("loads no library until a request needs one, and works where require cannot load ESM", async () => {
     const program = `
       for (const entry of ["", "/local", "/gcp", "/aws", "/auto", "/driver", "/testing"]) require("sandport" + entry);
+      require("sandport/kubernetes").kubernetes();
       require("sandport/local").local();
       require("sandport/gcp").gcp({ endpoint: "http://127.0.0.1:9" });
       require("sandport/aws").aws({ endpoint: "http://127.0.0.1:9", region: "us-east-1" });
@@ -68,6 +69,7 @@ describe.concurrent("the packed package", () => {
   test.each([
     ["gcp", "aws"],
     ["aws", "gcp"],
+    ["kubernetes", "aws"],
   ])("loads %s alone when selectProvider chooses it", async (chosen, other) => {
     const program = `
       require("sandport/auto").selectProvider({ name: "${chosen}" }).then(() => {

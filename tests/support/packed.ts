@@ -44,7 +44,7 @@ export async function packedInstall({ peers = true }: { peers?: boolean } = {}):
   await mkdir(home, { recursive: true });
   await run("tar", ["-xzf", tarball, "-C", home, "--strip-components=1"]);
   await writeFile(join(folder, "package.json"), '{ "type": "module" }\n');
-  const libraries = Object.keys({ ...manifest.dependencies, ...(peers && manifest.peerDependencies) });
+  const libraries = Object.keys({ ...manifest.dependencies, ...(peers && manifest.peerDependenciesMeta) });
   for (const name of [...libraries, "@types/node"]) {
     await mkdir(dirname(join(folder, "node_modules", name)), { recursive: true });
     await symlink(join(ROOT, "node_modules", name), join(folder, "node_modules", name));

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { posix } from "node:path";
 import { expect } from "vitest";
 import { type Case, pin } from "../suite/case.ts";
 import { collect, expectBytes, failure, sh } from "../suite/checks.ts";
@@ -71,7 +72,7 @@ export const commandCases: readonly Case[] = [
     const box = await t.box();
     await box.run(["mkdir", "-p", "--", ...AWKWARD_NAMES.map((name) => `./${name}`)]);
     for (const cwd of AWKWARD_NAMES) {
-      expect((await box.run(["pwd", "-P"], { cwd })).stdout).toBe(`${box.workdir}/${cwd}\n`);
+      expect((await box.run(["pwd", "-P"], { cwd })).stdout).toBe(`${posix.join(box.workdir, cwd)}\n`);
     }
     await box.run(["rmdir", "--", ...AWKWARD_NAMES.map((name) => `./${name}`)]);
   }),

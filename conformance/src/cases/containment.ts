@@ -8,14 +8,17 @@ import { collect, failure, sh, until } from "../suite/checks.ts";
 import type { Trial } from "../suite/trial.ts";
 import { gate, sleeper, tally } from "../suite/witnesses.ts";
 
+/** Where the image has none, the guest has a stand-in. */
+const SETSID = "$(command -v setsid || echo /tmp/.sandport-*/setsid)";
+
 /** Ways for a child to slip away from its parent. */
 const ESCAPES: readonly [string, (sleep: string) => string][] = [
   ["is an ordinary child", (sleep) => `${sleep} &`],
   ["ignores TERM", (sleep) => `(trap '' TERM; exec ${sleep}) &`],
-  ["has a session of its own", (sleep) => `setsid ${sleep} &`],
+  ["has a session of its own", (sleep) => `${SETSID} ${sleep} &`],
   ["has cleared its environment", (sleep) => `env -i ${sleep} &`],
   ["was reparented", (sleep) => `(${sleep} &);`],
-  ["has left its session, its parent and its environment", (sleep) => `(setsid env -i ${sleep} >/dev/null 2>&1 &);`],
+  ["has left its session, its parent and its environment", (sleep) => `(${SETSID} env -i ${sleep} >/dev/null 2>&1 &);`],
 ];
 
 const ABANDON_MS = 6000;
@@ -31,12 +34,22 @@ async function signalSupervisors(t: Trial, { id, generation }: AnySandbox, signa
   const script = `( seen=none found=
     until [ "$found" = "$seen" ]; do
       seen=$found
-      found=$(grep -l 'sp_run_helper[s]' /dev/null $(grep -l ${generation} /proc/[0-9]*/cmdline) | cut -d/ -f3)
+      ours=$(grep -l ${generation} /proc/[0-9]*/environ /proc/[0-9]*/cmdline)
+      found=$(grep -l 'sp_run_helper[s]' /dev/null $ours | cut -d/ -f3)
       kill -${signal} $found
     done ) 2>/dev/null`;
   const channel = t.driver.channel?.(id);
   t.defer(() => channel?.close?.());
   await channel?.run({ operation: "signal", script, timeoutMs: 60_000 }, AbortSignal.timeout(60_000));
+}
+
+async function boxWithStoppedSupervisors(t: Trial): Promise<AnySandbox> {
+  const box = await t.provider().create();
+  // A live job keeps the guest's clock ticking, and a timeout shows that it has begun to.
+  await box.start("sleep 600");
+  await box.run("sleep 600", { timeoutMs: 100 });
+  await signalSupervisors(t, box, "STOP");
+  return box;
 }
 
 export const containmentCases: readonly Case[] = [
@@ -101,7 +114,7 @@ export const containmentCases: readonly Case[] = [
   pin("K2", "processes that are forked during the kill are ended too", async (t) => {
     const box = await t.box();
     const child = sleeper(box);
-    const forks = `for n in $(seq 1 60); do setsid ${child.command} & sleep 0.05; done`;
+    const forks = `for n in $(seq 1 60); do ${SETSID} ${child.command} & sleep 0.05; done`;
     const job = await box.start(`trap '' TERM; echo up; ${forks}; wait`);
     await job.waitFor({ log: "up" });
     expect(await job.cancel()).toMatchObject({ cleanup: { survivors: 0 } });
@@ -145,7 +158,7 @@ export const containmentCases: readonly Case[] = [
   pin("K3", 'leftovers "end" ends them, and keeps the exit code', async (t) => {
     const box = await t.box();
     const [child, hold] = [sleeper(box), await gate(box)];
-    const running = box.run(`${child.command} & (setsid ${child.command} &); ${hold.wait}; exit 3`, {
+    const running = box.run(`${child.command} & (${SETSID} ${child.command} &); ${hold.wait}; exit 3`, {
       leftovers: "end",
     });
     await child.reaches(2);
@@ -157,7 +170,7 @@ export const containmentCases: readonly Case[] = [
   pin("K4", "ending one job touches neither another job nor another's leftovers", async (t) => {
     const box = await t.box();
     const [bystander, victim] = [sleeper(box), sleeper(box)];
-    await sh(box, `(setsid ${bystander.command} &)`);
+    await sh(box, `(${SETSID} ${bystander.command} &)`);
     const [other, job] = [await box.start(bystander.command), await box.start(victim.command)];
     await Promise.all([bystander.reaches(2), victim.reaches(1)]);
     await job.cancel();
@@ -214,28 +227,38 @@ export const containmentCases: readonly Case[] = [
   }),
 
   pin("K6", "a command that nothing can supervise is refused, and does not start later", async (t) => {
-    const box = await t.provider().create();
+    const box = await boxWithStoppedSupervisors(t);
     const runs = tally(box);
-    // A live job keeps the guest's clock ticking, and a timeout shows that it has begun to.
-    await box.start("sleep 600");
-    await box.run("sleep 600", { timeoutMs: 100 });
-    await signalSupervisors(t, box, "STOP");
-    const hasty = t.provider({ budgets: { requestMs: 4000 } }).connect(box.ref);
+    const hasty = t.provider({ budgets: { requestMs: 4000, retryMs: 5000 } }).connect(box.ref);
     await failure(hasty.run(runs.mark), "GUEST_REFUSED", { effect: "none" });
     await signalSupervisors(t, box, "CONT");
     await sh(box, "true");
     expect(await runs.count()).toBe(0);
   }),
+  pin("K6", "a command outlasts a stall of its supervision, and runs once", async (t) => {
+    const box = await boxWithStoppedSupervisors(t);
+    const runs = tally(box);
+    const hasty = t.provider({ budgets: { requestMs: 4000 } }).connect(box.ref);
+    t.wire.inject("start", async (call) => {
+      const reply = await call.send();
+      await signalSupervisors(t, box, "CONT");
+      return reply;
+    });
+    expect(await hasty.run(runs.mark)).toMatchObject({ exitCode: 0 });
+    expect(await runs.count()).toBe(1);
+  }),
   pin("K6", "when its supervisor dies, a command is ended and its outcome unknown", async (t) => {
     const box = await t.box();
     const child = sleeper(box);
-    const running = box.run(`setsid ${child.command} & kill -KILL $PPID; ${child.command}`);
+    const running = box.run(`${SETSID} ${child.command} & kill -KILL $PPID; ${child.command}`);
     expect((await failure(running, "OUTCOME_UNKNOWN", { effect: "unknown" })).jobId).toBeTypeOf("string");
     await child.reaches(0);
   }),
   pin("K6", "an exit that no supervisor saw is not a clean one", async (t) => {
     const box = await t.box();
-    const job = await box.start("read -r _; kill -KILL $PPID; exit 0", { openStdin: true });
+    const job = await box.start("echo up; echo up >&2; read -r _; kill -KILL $PPID; exit 0", { openStdin: true });
+    // With both streams flowing, the missing exit is all that is wrong.
+    await job.waitFor({ log: "up", times: 2 });
     await job.write("go\n");
     await failure(job.wait(), "OUTCOME_UNKNOWN");
     expect(await sh(box, "echo fine")).toBe("fine\n");
@@ -275,7 +298,7 @@ export const containmentCases: readonly Case[] = [
     await box.run(`echo >${hold.pipe}`, { timeoutMs: 20_000 });
     expect((await collect({ [Symbol.asyncIterator]: () => slow })).end).toMatchObject({ status: "exited", ok: true });
   }),
-  pin("K7", "time spent paused does not count", { needs: ["pause"] }, async (t) => {
+  pin("K7", "time spent paused does not count", { needs: ["pause"], except: ["G1"] }, async (t) => {
     const box = await t.provider(SOON_ABANDONED).create();
     const hold = await gate(box);
     const output = box.stream(`echo up; ${hold.wait}`)[Symbol.asyncIterator]();

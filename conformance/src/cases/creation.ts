@@ -1,30 +1,33 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { inspect } from "node:util";
+import type { SandboxRecord } from "@sandport/core/driver";
 import { expect } from "vitest";
 import { BACKEND_WORDS, faults } from "../faults/faults.ts";
-import { ALWAYS } from "../faults/wire.ts";
+import { ALWAYS, type Call } from "../faults/wire.ts";
 import type { AnySandbox } from "../suite/backend.ts";
 import { type Case, pin } from "../suite/case.ts";
 import { failure, sh, until } from "../suite/checks.ts";
+import { patiently } from "../suite/patience.ts";
 import type { Trial } from "../suite/trial.ts";
 
 const SOON_OUT_OF_TIME = { budgets: { readyMs: 1500 } };
 
-/** Answers the next create with a machine made beforehand, so that a short readyMs is spent on the probes alone. */
+/** Answers the next create with a machine made beforehand, so that a short readyMs is spent on asking the guest alone. */
 async function madeBeforehand(t: Trial): Promise<string> {
   const { id } = await t.provider().create();
   t.wire.inject("create", async () => ({ id, state: "running" }));
   return id;
 }
 
-async function living(t: Trial): Promise<string[]> {
+/** Those of the case's sandboxes that the backend still has. */
+export async function living(t: Trial): Promise<string[]> {
   const ids = [...new Set(t.created)];
   const alive = await Promise.all(ids.map((id) => t.exists(id)));
   return ids.filter((_, index) => alive[index]);
 }
 
 /** On a loaded machine a short life may be over before create is, so this tries longer ones. */
-async function shortLived(t: Trial, ttlMs = 4001): Promise<{ box: AnySandbox; ttlMs: number }> {
+export async function shortLived(t: Trial, ttlMs = 4001): Promise<{ box: AnySandbox; ttlMs: number }> {
   const provider = t.provider({ budgets: { readyMs: ttlMs } });
   try {
     const box = await provider.create({ ttlMs });
@@ -63,7 +66,7 @@ export const lifetimeCases: readonly Case[] = [
 ];
 
 export const creationCases: readonly Case[] = [
-  pin("L1", "create resolves only once the guest has answered, and retries refused probes", async (t) => {
+  pin("L1", "create resolves only once the guest has answered, and asks again after a refusal", async (t) => {
     for (const fault of ["unreachable", "throttle", "drop-reply"] as const) t.wire.inject("init", fault);
     const box = await t.provider().create();
     expect(t.wire.hits).toBe(3);
@@ -71,7 +74,7 @@ export const creationCases: readonly Case[] = [
     expect(await sh(box, "pwd")).toBe(`${box.workdir}\n`);
     expect(await box.info()).toMatchObject({ id: box.id, state: "running" });
   }),
-  pin("L1", "a late duplicate of the first probe does not reset the sandbox", { except: ["B"] }, async (t) => {
+  pin("L1", "a late duplicate of the first init does not reset the sandbox", { except: ["B"] }, async (t) => {
     t.wire.inject("init", "duplicate-request");
     const box = await t.provider().create({ files: { "a/b": "text" } });
     const job = await box.start("read -r _; cat a/b", { openStdin: true });
@@ -85,14 +88,14 @@ export const creationCases: readonly Case[] = [
     await failure(t.provider().create(), "ACCESS_DENIED");
     expect([t.created.length, t.wire.count("delete"), await living(t)]).toEqual([1, 1, []]);
   }),
-  pin("L2", "a guest that never answers is SANDBOX_UNREACHABLE, with the last probe's cause", async (t) => {
+  pin("L2", "a guest that never answers is SANDBOX_UNREACHABLE, with the last try's cause", async (t) => {
     await madeBeforehand(t);
     t.wire.inject("init", "unreachable", ALWAYS);
     const error = await failure(t.provider(SOON_OUT_OF_TIME).create(), "SANDBOX_UNREACHABLE");
     expect(inspect(error, { depth: null })).toContain(BACKEND_WORDS);
     expect([t.wire.count("delete"), await living(t)]).toEqual([1, []]);
   }),
-  pin("L2", "a probe that hangs does not outlast the budget", async (t) => {
+  pin("L2", "a try that hangs does not outlast the budget", async (t) => {
     await madeBeforehand(t);
     t.wire.inject("init", () => new Promise(() => {}), ALWAYS);
     await failure(t.provider(SOON_OUT_OF_TIME).create(), "SANDBOX_UNREACHABLE");
@@ -130,5 +133,21 @@ export const creationCases: readonly Case[] = [
     t.wire.inject("create", "drop-request", ALWAYS);
     await failure(t.provider(SOON_OUT_OF_TIME).create(), "OUTCOME_UNKNOWN", { effect: "unknown", retryable: false });
     expect([t.wire.count("create"), t.wire.count("delete")]).toEqual([1, 0]);
+  }),
+  pin("L3", "a sandbox that comes after the error is deleted, and no other", { except: ["A", "B"] }, async (t) => {
+    const [bystander, controller] = [await t.box(), new AbortController()];
+    t.wire.inject("create", () => {
+      controller.abort();
+      return faults["drop-request"]();
+    });
+    await failure(t.provider().create({ signal: controller.signal }), "ABORTED", { effect: "unknown" });
+    // Until it is whole, the late sandbox is not shown.
+    t.wire.inject("find", async () => [], ALWAYS);
+    const [lost] = t.wire.recorded("create") as [Call];
+    const { id } = (await lost.send(AbortSignal.timeout(patiently(60_000)))) as SandboxRecord;
+    t.adopt(id);
+    t.wire.mend();
+    await until("it was deleted", () => t.events.some((event) => event.type === "recovery" && event.sandboxId === id));
+    expect([await t.exists(id), await sh(bystander, "echo up")]).toEqual([false, "up\n"]);
   }),
 ];

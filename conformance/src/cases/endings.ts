@@ -145,8 +145,33 @@ export const endingCases: readonly Case[] = [
 
   pin(
     "L14",
-    "files and processes survive pauses, and calls meanwhile are SANDBOX_PAUSED",
+    "files, env and keys survive pauses, and a job goes on or says that it was lost",
     { needs: ["pause"] },
+    async (t) => {
+      const provider = t.provider();
+      const box = await provider.create({ env: { A: "env" }, files: { log: "file\n" } });
+      const once = (idempotencyKey: string) => box.run("echo $A >>log; cat log", { idempotencyKey });
+      const first = await once("first");
+      const job = await box.start("until [ -e go ]; do sleep 0.1; done");
+      for (let round = 0; round < 2; round++) {
+        await box.pause();
+        await failure(box.run("true"), "SANDBOX_PAUSED", { effect: "none" });
+        await box.resume();
+      }
+      expect([await once("first"), (await once("second")).stdout]).toEqual([first, "file\nenv\nenv\n"]);
+      expect((await t.provider().get(box.id))?.generation).toBe(box.generation);
+      await sh(box, "touch go");
+      const ending = await job.wait().then(
+        ({ status }) => status,
+        ({ code }) => code,
+      );
+      expect(provider.traits.pauseKeepsProcesses ? ["exited"] : ["exited", "OUTCOME_UNKNOWN"]).toContain(ending);
+    },
+  ),
+  pin(
+    "L14",
+    "processes survive pauses, and any provider's calls meanwhile are SANDBOX_PAUSED",
+    { needs: ["pause"], except: ["G1"] },
     async (t) => {
       const box = await t.provider().create({ files: { mark: "text" } });
       const [hold, child] = [await gate(box), sleeper(box)];

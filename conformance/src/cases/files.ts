@@ -64,6 +64,16 @@ export const fileCases: readonly Case[] = [
     expect((value?.length ?? 0) * t.wire.count("read")).toBeLessThan(100 * MiB);
     await box.files.remove(file);
   }),
+  pin("F1", "a file past the limit of read is refused after one page", { except: ["B"] }, async (t) => {
+    const box = await t.box();
+    const file = t.unique();
+    await sh(box, `dd if=/dev/zero of=${file} bs=1048576 count=0 seek=501 2>/dev/null`);
+    await failure(box.files.read(file), "LIMIT_EXCEEDED");
+    await failure(box.files.readText(file), "LIMIT_EXCEEDED");
+    expect(t.wire.count("read")).toBe(2);
+    expect(await box.files.read(file, { offset: 501 * MiB - 5 })).toHaveLength(5);
+    await box.files.remove(file);
+  }),
   pin("F1", "a file whose size reads as zero is read to its end", { except: ["B"] }, async (t) => {
     expect(await (await t.box()).files.readText("/proc/meminfo")).toContain("MemTotal");
   }),
@@ -137,6 +147,16 @@ export const fileCases: readonly Case[] = [
     expect(await files.stat(file)).toMatchObject({ mode: 0o751, size: 3 });
     await files.write(file, "newer", { mode: 0o600 });
     expect(await files.stat(file)).toMatchObject({ mode: 0o600, size: 5 });
+  }),
+  pin("F3", "writeMany keeps each file's mode, and follows a symlink", { except: ["B"] }, async (t) => {
+    const box = await t.box();
+    const d = t.unique();
+    await sh(box, `mkdir ${d}; cd ${d}; touch a b 'c *' d real; chmod 600 a d; chmod 755 b 'c *'; ln -s real link`);
+    const names = ["a", "b", "c *", "d", "link", "new"];
+    await box.files.writeMany(Object.fromEntries(names.map((name) => [`${d}/${name}`, name])));
+    expect(await sh(box, `cd ${d}; [ -L link ] && stat -c %a a b c* d && cat a b c* d real new; ls -A | wc -l`)).toBe(
+      "600\n755\n755\n600\nabc *dlinknew7\n",
+    );
   }),
   pin("F3", "a write follows a symlink, even a dangling one", async (t) => {
     const box = await t.box();

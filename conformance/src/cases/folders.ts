@@ -1,4 +1,4 @@
-import { chmod, lstat, mkdir, readdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SandboxError } from "@sandport/core";
 import { type ArchiveEntry, archiveOf } from "@sandport/core/internal";
@@ -8,53 +8,14 @@ import { ALWAYS } from "../faults/wire.ts";
 import { type Case, pin } from "../suite/case.ts";
 import { failure, sh, toArray } from "../suite/checks.ts";
 import type { Trial } from "../suite/trial.ts";
-import { AWKWARD_NAMES, EVERY_BYTE, KiB } from "./samples.ts";
-
-/** Every entry under a host folder, with its mode and its content or its link. */
-async function treeOf(root: string, below = ""): Promise<Record<string, string>> {
-  const tree: Record<string, string> = {};
-  for (const name of await readdir(join(root, below))) {
-    const [path, full] = [join(below, name), join(root, below, name)];
-    const stats = await lstat(full);
-    const mode = (stats.mode & 0o7777).toString(8);
-    if (stats.isSymbolicLink()) tree[path] = `-> ${await readlink(full)}`;
-    else if (stats.isDirectory()) Object.assign(tree, { [path]: `folder ${mode}` }, await treeOf(root, path));
-    else tree[path] = stats.isFile() ? `${mode} ${await readFile(full, "latin1")}` : "special";
-  }
-  return tree;
-}
+import { archiveCases } from "./archives.ts";
+import { KiB } from "./samples.ts";
+import { file, HOSTILE, plantTree, treeOf } from "./trees.ts";
 
 /** A download may refuse what it is sent, or leave it out. What counts is the host afterwards. */
 async function tolerating(download: Promise<void>): Promise<void> {
   await download.catch((error: unknown) => expect(SandboxError.is(error), String(error)).toBe(true));
 }
-
-const file = (path: string): ArchiveEntry => ({ path, mode: 0o666, size: 4, content: Buffer.from("evil") });
-const directory = (path: string): ArchiveEntry => ({ path, mode: 0o777, size: 0, type: "Directory" });
-const softLink = (path: string, linkpath: string): ArchiveEntry => ({
-  ...directory(path),
-  type: "SymbolicLink",
-  linkpath,
-});
-const hardLink = (path: string, linkpath: string): ArchiveEntry => ({ ...directory(path), type: "Link", linkpath });
-
-/** Archives that no honest tar makes, given the ways to name a host folder that holds "victim". */
-const HOSTILE: Readonly<Record<string, (relative: string, absolute: string) => ArchiveEntry[][]>> = {
-  "names with ..": (out) => [[file(`${out}/victim`)], [file(`a/../${out}/new`)], [directory(out)]],
-  "absolute names": (_, out) => [[file(`${out}/victim`)], [file(`${out}/new`)], [directory(out)]],
-  "a symlink and then a write through it": (...ways) =>
-    ways.flatMap((out) => [
-      [softLink("a", out), file("a/victim")],
-      [softLink("a", out), directory("a")],
-      [softLink("a", `${out}/victim`), file("a")],
-    ]),
-  "hard links to the outside": (...ways) =>
-    ways.flatMap((out) => [
-      [hardLink("a", `${out}/victim`)],
-      [hardLink("a", `${out}/victim`), file("a")],
-      [softLink("a", out), hardLink("b", "a/victim")],
-    ]),
-};
 
 /** Lays an archive over the start of the next one that the guest sends, which must be longer. */
 async function forgeArchive(t: Trial, entries: ArchiveEntry[]): Promise<void> {
@@ -71,13 +32,7 @@ async function forgeArchive(t: Trial, entries: ArchiveEntry[]): Promise<void> {
 export const folderCases: readonly Case[] = [
   pin("F5", "a folder goes in and comes back with modes, symlinks, empty folders and odd names", async (t) => {
     const [box, source, back] = [await t.box(), await t.hostFolder(), await t.hostFolder()];
-    const deep = join("long-name-".repeat(12), "long-name-".repeat(12));
-    await Promise.all([deep, "empty"].map((folder) => mkdir(join(source, folder), { recursive: true })));
-    for (const name of [...AWKWARD_NAMES, "@at", join(deep, "file")]) await writeFile(join(source, name), EVERY_BYTE);
-    await writeFile(join(source, "run"), "#!/bin/sh\necho ran\n", { mode: 0o750 });
-    await chmod(join(source, "empty"), 0o700);
-    await symlink("run", join(source, "link"));
-    await symlink("absent", join(source, "dangling"));
+    await plantTree(source);
     const folder = `${t.unique()}/new/parents`;
     await box.files.upload(source, folder);
     expect(await sh(box, `cd ${folder}; [ -O run ] && [ -L link ] && ./link`)).toBe("ran\n");
@@ -178,4 +133,5 @@ export const folderCases: readonly Case[] = [
     await box.files.download(folder, host);
     expect(await treeOf(host)).toEqual({ program: "755 x" });
   }),
+  ...archiveCases,
 ];

@@ -1,11 +1,9 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { SandboxError } from "@sandport/core";
 import { expect } from "vitest";
 import { type Case, pin } from "../suite/case.ts";
 import { sh } from "../suite/checks.ts";
 import type { Trial } from "../suite/trial.ts";
-import { dial } from "./network.ts";
+import { egressCases } from "./egress.ts";
 
 function expectSent(t: Trial, limit: string, input: object): void {
   expect(t.wire.recorded("create").at(-1)).toMatchObject({ input });
@@ -37,36 +35,5 @@ export const limitCases: readonly Case[] = [
     expect(seconds).toHaveLength(4);
     expect(seconds.reduce((sum, each) => sum + each) * 1000).toBeLessThan(durationMs * 1.3 + 100);
   }),
-  pin(
-    "L15",
-    "egress is denied unless asked for, and the host's loopback is out of reach",
-    { needs: ["egress"] },
-    async (t) => {
-      const box = await t.provider().create();
-      if (t.backend.unenforced?.includes("egress")) return expectSent(t, "egress", { egress: undefined });
-      let connections = 0;
-      const server = createServer((socket) => socket.destroy(void connections++)).listen(0, "127.0.0.1");
-      t.defer(() => server.close());
-      await once(server, "listening");
-      expect([(await box.run(dial((server.address() as AddressInfo).port))).ok, connections]).toEqual([false, 0]);
-      // A microVM keeps its route, and is filtered from outside.
-      if (t.driver.traits.isolation === "microvm") return;
-      expect((await box.run("cat /proc/net/route")).stdout).not.toMatch(/^(?!lo\s)\S+\s+00000000\s/m);
-    },
-  ),
-  pin("L15", "a sandbox with egress allowed works, and the driver is told", { needs: ["egress"] }, async (t) => {
-    expect(await sh(await t.provider().create({ egress: "allow" }), "echo up")).toBe("up\n");
-    expect(t.wire.recorded("create")).toMatchObject([{ input: { egress: "allow" } }]);
-  }),
-  pin(
-    "L15",
-    "a sandbox with a list of domains works, and the driver is told",
-    { needs: ["egressDomains"] },
-    async (t) => {
-      const egress = { domains: ["example.com", "*.example.org"] };
-      expect(await sh(await t.provider().create({ egress }), "echo up")).toBe("up\n");
-      expect(t.wire.recorded("create")).toMatchObject([{ input: { egress } }]);
-      t.notes.push("domain rules checked as sent, since the suite contacts no outside host");
-    },
-  ),
+  ...egressCases,
 ];

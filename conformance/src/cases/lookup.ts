@@ -3,17 +3,18 @@ import { expect } from "vitest";
 import { ALWAYS, type Interceptor } from "../faults/wire.ts";
 import { type Case, pin } from "../suite/case.ts";
 import { failure, sh, until } from "../suite/checks.ts";
+import { living } from "./creation.ts";
 import { IMPATIENT } from "./delivery.ts";
 
 /** Lays `change` over what the backend says of each sandbox. */
-const rewriting =
+export const rewriting =
   (change: Partial<SandboxRecord>): Interceptor =>
   async (call) => {
     const reply = (await call.send()) as SandboxRecord | SandboxRecord[];
     return Array.isArray(reply) ? reply.map((record) => ({ ...record, ...change })) : { ...reply, ...change };
   };
 
-const LONG_AGO = { createdAt: new Date(0) };
+export const LONG_AGO = { createdAt: new Date(0) };
 
 export const lookupCases: readonly Case[] = [
   pin("L5", "get gives a working handle, and undefined once the sandbox is gone", async (t) => {
@@ -121,7 +122,8 @@ export const lookupCases: readonly Case[] = [
     const [key, a, b] = [{ name: t.unique() }, t.provider(), t.provider()];
     const results = await Promise.all([a, b, a, b, a].map((provider) => provider.getOrCreate(key)));
     expect(new Set(results.map(({ sandbox }) => sandbox.id)).size).toBe(1);
-    expect([results.filter(({ created }) => created).length, t.created.length]).toEqual([1, 1]);
+    expect([results.filter(({ created }) => created).length, (await living(t)).length]).toEqual([1, 1]);
+    if (t.driver.place) expect(t.created).toHaveLength(1);
   }),
   pin("L7", "a race with another process ends on one sandbox, and deletes none handed out", async (t) => {
     const key = { name: t.unique() };
@@ -138,7 +140,7 @@ export const lookupCases: readonly Case[] = [
     const mine = await provider.getOrCreate(key);
     const oldest = provider.connect(theirs);
     t.adopt(oldest.id);
-    if (provider.traits.atomicNames) expect(mine).toMatchObject({ created: false, sandbox: { id: oldest.id } });
+    expect(mine).toMatchObject({ created: false, sandbox: { id: oldest.id } });
     expect([await sh(oldest, "echo up"), await sh(mine.sandbox, "echo up")]).toEqual(["up\n", "up\n"]);
     expect((await t.provider().getOrCreate(key)).sandbox.id).toBe(oldest.id);
   }),

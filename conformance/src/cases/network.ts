@@ -15,10 +15,10 @@ export const serve = (port: number): string => `
   if command -v node >/dev/null; then exec node -e "${NODE_SERVER}" ${port}; fi
   echo "This case needs busybox httpd, python3 or node in the sandbox." >&2; exit 1`;
 
-/** A script that connects to a loopback port, and exits 0 if it could. */
-export const dial = (port: number): string => `
-  if command -v bash >/dev/null; then exec bash -c ': </dev/tcp/127.0.0.1/${port}'; fi
-  nc -w 2 127.0.0.1 ${port} </dev/null`;
+/** A script that connects to a port, and exits 0 if it could. */
+export const dial = (port: number, host = "127.0.0.1"): string => `
+  if command -v bash >/dev/null; then exec bash -c ': </dev/tcp/${host}/${port}'; fi
+  nc -w 2 ${host} ${port} </dev/null`;
 
 /** A runtime may refuse ports together with denied egress, if it says what to change. */
 export async function createWithPorts(provider: AnyProvider, options: CreateOptions<Capability>): Promise<AnySandbox> {

@@ -33,7 +33,7 @@ export const ownershipCases: readonly Case[] = [
       expect(await t.exists(free)).toBe(true);
     },
   ),
-  pin("O2", "a new process's sweep leaves a live owner's sandboxes alone", { needs: ["endWithProcess"] }, async (t) => {
+  pin("O2", "a new process leaves a live owner's sandboxes alone", { needs: ["endWithProcess"] }, async (t) => {
     const box = await t.provider().create({ endWithProcess: true });
     const other = t.child<null, string>(null, async (provider, _, report) => {
       report((await provider.create({ endWithProcess: true })).id);
@@ -59,7 +59,14 @@ export const ownershipCases: readonly Case[] = [
     const provider = t.provider();
     const { id } = await provider.create({ reuse: true, env: { B: "2", A: "1" }, files: { b: "2", a: "1" } });
     const copies = Object.entries({ a: sha256("1"), b: sha256("2") });
-    const name = reuseName({ ...pinned, image: null, command: null, exposedPorts: [], memoryLimitMb: null, copies });
+    const name = reuseName({
+      ...pinned,
+      image: t.driver.defaultImage ?? null,
+      command: null,
+      exposedPorts: [],
+      memoryLimitMb: null,
+      copies,
+    });
     expect(await provider.get({ name })).toMatchObject({ id });
   }),
   pin("O5", "an equal request adopts it and waits again, and disposal leaves it", { alone: true }, async (t) => {

@@ -182,10 +182,10 @@ export const retryCases: readonly Case[] = [
   pin("D9", "a write to standard input arrives once", async (t) => {
     const job = await (await t.box()).start(["cat"], { openStdin: true });
     for (const fault of ["drop-reply", "duplicate-request", "drop-request"] as const) {
-      t.wire.inject("start", fault);
+      t.wire.inject("start input", fault);
       await job.write(`${fault}\n`);
     }
-    await t.wire.deliver("start");
+    await t.wire.deliver("start input");
     await job.closeStdin();
     expect((await job.wait()).stdout).toBe("drop-reply\nduplicate-request\ndrop-request\n");
   }),

@@ -32,6 +32,9 @@ const USES: Readonly<Record<Capability, readonly Misuse[]>> = {
   ],
   egress: [["egress", (_, provider) => provider.create({ egress: "deny" })]],
   egressDomains: [["egress", (_, provider) => provider.create({ egress: { domains: ["example.com"] } })]],
+  secrets: [
+    ["secrets", (_, provider) => provider.create({ secrets: { TOKEN: { value: "x", domains: ["example.com"] } } })],
+  ],
   ports: [
     ["ports", (_, provider) => provider.create({ ports: [80] })],
     ["port", (box) => box.port(80)],
@@ -45,9 +48,15 @@ const USES: Readonly<Record<Capability, readonly Misuse[]>> = {
     ["snapshot", (box) => box.snapshot()],
     ["snapshot", (_, provider) => provider.create({ snapshot: "any" })],
     ["deleteSnapshot", (_, provider) => provider.deleteSnapshot("any")],
+    ["listSnapshots", (_, provider) => provider.listSnapshots()],
   ],
   list: [["list", (_, provider) => provider.list()]],
   endWithProcess: [["endWithProcess", (_, provider) => provider.create({ endWithProcess: true })]],
+  extend: [
+    ["from", (box) => box.extend(60_000)],
+    ["idleTimeoutMs", (_, provider) => provider.create({ idleTimeoutMs: 60_000 })],
+  ],
+  labels: [["labels", (_, provider) => provider.create({ labels: { a: "b" } })]],
 };
 const CAPABILITIES = Object.keys(USES) as Capability[];
 const WEAKEST_FIRST: readonly Isolation[] = ["namespaces", "container", "gvisor", "microvm"];

@@ -1,4 +1,5 @@
 import type { SandboxError } from "@sandport/core";
+import type { Echo } from "./echoes.ts";
 import type { Outcome } from "./orders.ts";
 
 export interface Creation {
@@ -29,10 +30,13 @@ export interface Audit {
   /** "faults" met faults on the wire alone; "upset" also an abort, a killed client or a replaced machine. */
   readonly commands: { readonly faults: Tally; readonly upset: Tally };
   readonly creates: { readonly faults: Tally; readonly upset: Tally };
+  readonly echoes: Readonly<Record<Echo["way"], Tally & { readonly bytes: number }>>;
   /** Sandboxes that are left, and whose callers were told that they might be. */
   readonly leftAndTold: number;
   /** Each must be empty. */
-  readonly violations: Readonly<Record<"ranTwice" | "wrongResult" | "falseNone" | "leftUntold", string[]>>;
+  readonly violations: Readonly<
+    Record<"ranTwice" | "wrongResult" | "falseNone" | "leftUntold" | "wrongBytes", string[]>
+  >;
 }
 
 export interface Report extends Audit {
@@ -41,19 +45,27 @@ export interface Report extends Audit {
   readonly seconds: number;
   readonly requests: number;
   readonly faults: number;
+  /** Sandboxes that were left as the last call ended, with the provider still looking for them. */
+  readonly leftAtFirst: number;
 }
 
 /** With faults alone, fewer than this share of commands may end unknown. */
 const UNKNOWN_SHARE = 0.001;
 
-export function passes({ violations, commands: { faults } }: Audit): boolean {
-  return Object.values(violations).flat().length === 0 && faults.unknown < Math.max(faults.calls * UNKNOWN_SHARE, 1);
+export function passes({ violations, commands: { faults }, echoes }: Audit): boolean {
+  const rare = (count: number, calls: number): boolean => count < Math.max(calls * UNKNOWN_SHARE, 1);
+  return (
+    Object.values(violations).flat().length === 0 &&
+    rare(faults.unknown, faults.calls) &&
+    Object.values(echoes).every(({ calls, succeeded }) => rare(calls - succeeded, calls))
+  );
 }
 
 export function audit(
   outcomes: readonly Outcome[],
   creations: readonly Creation[],
   { executions, left }: Facts,
+  echoes: readonly Echo[] = [],
 ): Audit {
   const ran = ({ order }: Outcome): number => executions.get(order.name) ?? 0;
   const those = (fits: (outcome: Outcome) => boolean): string[] =>
@@ -76,6 +88,7 @@ export function audit(
   return {
     commands: { faults: commandTally(false), upset: commandTally(true) },
     creates: { faults: createTally(false), upset: createTally(true) },
+    echoes: { keystrokes: echoTally(echoes, "keystrokes"), tunnel: echoTally(echoes, "tunnel") },
     leftAndTold: left.length - untold.length,
     violations: {
       ranTwice: those((one) => ran(one) > 1),
@@ -85,8 +98,19 @@ export function audit(
         const maker = makerOf(label);
         return `${id}: its create gave ${maker?.id ?? `${maker?.error?.code}, effect ${maker?.error?.effect}`}`;
       }),
+      wrongBytes: echoes
+        .filter(({ sent, received, error }) => !received.equals(error ? sent.subarray(0, received.length) : sent))
+        .map(({ name, sent, received }) => `${name}: sent ${sent.length} bytes, and got ${received.length} others`),
     },
   };
+}
+
+function echoTally(all: readonly Echo[], way: Echo["way"]): Audit["echoes"]["tunnel"] {
+  const echoes = all.filter((echo) => echo.way === way);
+  const answers = echoes.map(({ error }) =>
+    error ? { is: "error", code: error.code, message: error.message } : { is: "result" },
+  );
+  return { ...tally(answers), bytes: echoes.reduce((sum, { received }) => sum + received.length, 0) };
 }
 
 function isTrue({ order: { name, exitCode }, told }: Outcome): boolean {

@@ -2,18 +2,34 @@ import { SandboxError } from "@sandport/core";
 import { describe, expect, test } from "vitest";
 import { audit, type Creation, passes } from "./audit.ts";
 import { runtimes } from "./cloud.ts";
+import { runFailover } from "./failover.ts";
 import { type Outcome, orderFor, type Told } from "./orders.ts";
+import { runRaces } from "./race.ts";
 import { runStorm } from "./storm.ts";
 
 describe.runIf(process.platform === "linux").concurrent("a short round", { timeout: 900_000 }, () => {
   test.each(runtimes)("on %s", async (runtime) => {
     const budgets = { requestMs: 8000, readyMs: 20_000 };
-    const report = await runStorm({ runtime, seed: 1, commands: 80, creates: 4, upsetEvery: 80, budgets });
-    expect(report.violations).toEqual({ ranTwice: [], wrongResult: [], falseNone: [], leftUntold: [] });
+    const report = await runStorm({ runtime, seed: 1, commands: 80, creates: 4, upsetEvery: 80, lingerMs: 0, budgets });
+    expect(report.violations).toEqual({ ranTwice: [], wrongResult: [], falseNone: [], leftUntold: [], wrongBytes: [] });
+    expect(report.echoes).toMatchObject({ keystrokes: { succeeded: 1 }, tunnel: { succeeded: 3 } });
     expect(report.commands.faults.unknown).toBe(0);
     expect(report.commands.faults.calls + report.commands.upset.calls).toBe(80);
     expect(report.commands.faults.succeeded).toBeGreaterThan(50);
     expect(report.faults).toBeGreaterThan(report.requests / 10);
+  });
+
+  test("of a failover whose first cloud is in trouble", async () => {
+    const rounds = ["answers 503", "refuses creates", "drops the replies to creates"] as const;
+    const report = await runFailover({ seed: 1, rounds, lanes: 2 });
+    expect(report).toMatchObject({ asked: 6, violations: [] });
+    expect(report.onSecondChoice).toBeGreaterThanOrEqual(3);
+  });
+
+  test("of processes that race for a name", async () => {
+    const report = await runRaces({ runtime: "gcp:shell", races: 2, processes: 3, lag: { ms: 500, uneven: false } });
+    expect(report).toMatchObject({ races: 2, split: 0, ranTwice: 0, leaked: 0, errors: [] });
+    expect(report.sandboxesMade, "the creates that raced").toBeGreaterThan(2);
   });
 });
 
@@ -38,6 +54,19 @@ describe("the audit", () => {
 
   test("passes a true result, and fails too many unknown ones", () => {
     expect([passes(judge({ is: "result", result }, 1)), passes(judge(failed("unknown"), 1))]).toEqual([true, false]);
+  });
+
+  test.each([
+    ["abc", false, 0],
+    ["ab", false, 1],
+    ["abbc", false, 1],
+    ["ab", true, 0],
+    ["ac", true, 1],
+  ])("judges the echo %s of abc, with an error: %s", (received, failed, wrong) => {
+    const echo = { name: "e", way: "tunnel", sent: Buffer.from("abc"), received: Buffer.from(received) } as const;
+    const error = failed ? { error: { code: "ECONNRESET", message: "" } } : {};
+    const verdict = audit([], [], { executions: new Map(), left: [] }, [{ ...echo, ...error }]);
+    expect([verdict.violations.wrongBytes.length, passes(verdict)]).toEqual([wrong, !failed && wrong === 0]);
   });
 
   test("excuses a sandbox that is left only if its own caller was told", () => {

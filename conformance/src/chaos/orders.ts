@@ -1,26 +1,23 @@
-import { createHash } from "node:crypto";
+import { openContext } from "@sandport/code";
 import { type CommandResult, type Sandbox, SandboxError } from "@sandport/core";
 import { WITNESS } from "./cloud.ts";
+import { draw } from "./draw.ts";
 
 /** What befalls a call, beyond the faults on the wire. */
 export type Upset = "none" | "abort" | "killed client" | "replaced machine";
-
-/** A number from 0 up to 1 that the seed and the question fix. */
-export const draw = (seed: number, question: string): number =>
-  createHash("sha256").update(`${seed} ${question}`).digest().readUInt32BE() / 2 ** 32;
 
 /** One command, whose true result follows from its name. */
 export interface Order {
   readonly name: string;
   readonly command: readonly string[];
   readonly exitCode: number;
-  readonly style: "run" | "keyed" | "stream" | "start";
+  readonly style: "run" | "keyed" | "stream" | "start" | "cell";
 }
 
 export function orderFor(seed: number, index: number, seconds = 0): Order {
   const name = `c${index}`;
   const exitCode = Math.floor(draw(seed, `code ${name}`) * 256);
-  const styles = ["run", "run", "run", "run", "run", "keyed", "keyed", "stream", "stream", "start"] as const;
+  const styles = ["run", "run", "run", "run", "cell", "keyed", "keyed", "stream", "stream", "start"] as const;
   const work = seconds > 0 ? `sleep ${seconds}; ` : "";
   const script = `echo ${name} >>${WITNESS}; echo out ${name}; ${work}echo err ${name} >&2; exit ${exitCode}`;
   return { name, exitCode, command: ["sh", "-c", script], style: styles[Math.floor(draw(seed, name) * 10)] ?? "run" };
@@ -45,6 +42,7 @@ export async function place(box: Sandbox, { name, command, style }: Order, signa
   let started = false;
   try {
     if (style === "stream") return { is: "result", result: await gather(box.stream(command, { signal })) };
+    if (style === "cell") return { is: "result", result: await runAsCell(box, command, signal) };
     if (style === "start") {
       const job = await box.start(command, { signal });
       started = true;
@@ -56,6 +54,16 @@ export async function place(box: Sandbox, { name, command, style }: Order, signa
     if (!SandboxError.is(error)) throw error;
     return { is: "error", code: error.code, effect: started ? "applied" : error.effect, message: error.message };
   }
+}
+
+/** Each call opens the context anew, as a serverless handler would, so openings race and meet faults too. */
+async function runAsCell(box: Sandbox, [program, ...words]: readonly string[], signal?: AbortSignal): Promise<Result> {
+  const context = await openContext(box, { language: "javascript", signal });
+  const call = JSON.stringify([program, words, { stdio: "inherit" }]);
+  const { value, stdout, stderr } = await context.run(`require("child_process").spawnSync(...${call}).status`, {
+    signal,
+  });
+  return { exitCode: value ? Number(value["text/plain"]) : null, stdout, stderr };
 }
 
 async function gather(output: ReturnType<Sandbox["stream"]>): Promise<Result> {

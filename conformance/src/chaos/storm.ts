@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { type ProviderOptions, type Sandbox, SandboxError } from "@sandport/core";
 import type { SandboxRecord, SandboxSpec } from "@sandport/core/driver";
+import { poll } from "@sandport/core/internal";
 import { seededFaults } from "@sandport/emulators/internal";
 import { tap } from "../faults/tap.ts";
 import type { Call } from "../faults/wire.ts";
@@ -8,7 +9,9 @@ import type { AnyProvider } from "../suite/backend.ts";
 import { startChild } from "../suite/child.ts";
 import { audit, type Creation, type Report } from "./audit.ts";
 import { type Cloud, openCloud, type Runtime } from "./cloud.ts";
-import { draw, type Order, type Outcome, orderFor, place } from "./orders.ts";
+import { draw } from "./draw.ts";
+import { type Echo, echoRound, startEchoServer } from "./echoes.ts";
+import { type Order, type Outcome, orderFor, place } from "./orders.ts";
 
 export interface Plan {
   readonly runtime: Runtime;
@@ -19,6 +22,8 @@ export interface Plan {
   readonly budgets: ProviderOptions["budgets"];
   /** A client is killed, and a machine replaced, once in this many commands. */
   readonly upsetEvery: number;
+  /** How long the provider stays open after the last call, if any sandbox is left. */
+  readonly lingerMs: number;
   onProgress?(done: { commands: number; creates: number }): void;
 }
 
@@ -28,6 +33,8 @@ const ABORT_RATE = 0.05;
 const VICTIMS = 5;
 const SANDBOXES = 4;
 const COMMANDS_AT_ONCE = 32;
+/** There is a round of keystrokes and tunnel bytes for this many commands. */
+const COMMANDS_AN_ECHO_ROUND = 200;
 /** A create that meets a fault mostly waits. This many end about when the commands do. */
 const CREATES_AT_ONCE = 20;
 /** So that no one call waits long in the guest: that wait is added to the cost of a hang. */
@@ -55,6 +62,7 @@ class Storm {
   readonly #find: () => Promise<SandboxRecord[]>;
   readonly #outcomes: Outcome[] = [];
   readonly #creations: Creation[] = [];
+  readonly #echoes: Echo[] = [];
   /** Each create asks for a lifetime of its own, by which the spec that the driver gets is traced to it. */
   readonly #tokens = new Map<number, string>();
   readonly #labels = new Map<string, string | undefined>();
@@ -79,6 +87,8 @@ class Storm {
       boxes.push(this.#provider.connect((await calm.create({ ttlMs: TTL_MS })).ref));
     }
     const doomed = boxes.slice(SANDBOXES);
+    const echoRounds = Math.ceil(commands / COMMANDS_AN_ECHO_ROUND);
+    await Promise.all(boxes.slice(0, Math.min(echoRounds, SANDBOXES)).map(startEchoServer));
     const pick = seededFaults({ seed, rate: FAULT_RATE });
     const wire = { requests: 0, faults: 0 };
     faults.pickFaults((request) => {
@@ -100,7 +110,15 @@ class Storm {
     await Promise.all([
       inParallel(commands, COMMANDS_AT_ONCE, command),
       inParallel(creates, CREATES_AT_ONCE, (index) => this.#create(index)),
+      inParallel(echoRounds, SANDBOXES, async (round) => {
+        this.#echoes.push(...(await echoRound(boxes[round % SANDBOXES] as Sandbox, seed, round)));
+      }),
     ]);
+
+    // The provider is still open, and goes on looking for orphans through the same faults.
+    const strays = (): string[] => emulator.sandboxIds().filter((id) => !boxes.some((box) => box.id === id));
+    const leftAtFirst = strays().length;
+    await poll(async () => strays().length === 0 || undefined, { timeoutMs: this.#plan.lingerMs });
 
     faults.pickFaults(undefined);
     await faults.settle();
@@ -112,7 +130,14 @@ class Storm {
     const facts = { executions: await this.#cloud.executions(), left };
     await this.#provider.close();
     const seconds = Math.round((performance.now() - began) / 1000);
-    return { runtime: this.#plan.runtime, seed, seconds, ...wire, ...audit(this.#outcomes, this.#creations, facts) };
+    return {
+      runtime: this.#plan.runtime,
+      seed,
+      seconds,
+      ...wire,
+      leftAtFirst,
+      ...audit(this.#outcomes, this.#creations, facts, this.#echoes),
+    };
   }
 
   async #observe(call: Call): Promise<unknown> {

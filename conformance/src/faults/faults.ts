@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { SandboxError } from "@sandport/core";
-import type { Call, Interceptor } from "./wire.ts";
+import type { Call, Interceptor } from "./call.ts";
 
 export const BACKEND_WORDS = "the backend's own words";
 const cause = new Error(BACKEND_WORDS);

@@ -17,7 +17,7 @@ export interface TapOptions {
 }
 
 type Method = (input: unknown, ...rest: unknown[]) => Promise<unknown>;
-const BY_ID = ["boot", "get", "delete", "entrypoint", "port", "pause", "resume", "snapshot"];
+const BY_ID = ["boot", "get", "delete", "entrypoint", "port", "pause", "resume", "snapshot", "extend"];
 const OTHERS = ["prepare", "create", "find", "deleteSnapshot"];
 
 /** Makes the provider again from its own driver, with every request passing through `carry`. */
@@ -65,13 +65,13 @@ function tapChannel(channel: Channel, sandboxId: string, { carry, limits }: TapO
   return overriding(channel, { run, limits: { ...channel.limits, ...limits } });
 }
 
-/** A driver's own guest retries by itself, so only its two probes are single requests. */
+/** A driver's own guest retries by itself, so only `init` and `identify` are single requests. */
 function tapGuest(guest: Guest, sandboxId: string, carry: TapOptions["carry"]): Guest {
-  const probe = <T>(operation: string, signal: AbortSignal, ask: (signal: AbortSignal) => Promise<T>): Promise<T> =>
+  const single = <T>(operation: string, signal: AbortSignal, ask: (signal: AbortSignal) => Promise<T>): Promise<T> =>
     carry({ operation, sandboxId, input: undefined, signal, send: (other = signal) => ask(other) }) as Promise<T>;
   return overriding(guest, {
-    init: (setup, signal) => probe("init", signal, (other) => guest.init(setup, other)),
-    identify: (signal) => probe("identify", signal, (other) => guest.identify(other)),
+    init: (setup, signal) => single("init", signal, (other) => guest.init(setup, other)),
+    identify: (signal) => single("identify", signal, (other) => guest.identify(other)),
   });
 }
 

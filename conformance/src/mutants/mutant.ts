@@ -16,7 +16,7 @@ export interface Mutant {
   /** What that case has to say, so that a failure for another reason does not count. */
   readonly symptom: RegExp;
   /** Default "namespaces". */
-  readonly subject?: "gcp" | "aws";
+  readonly subject?: "gcp" | "aws" | "small-disk";
 }
 
 export const GUEST = "core/src/generated/guest.ts";

@@ -9,14 +9,17 @@ export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const CACHE = join(ROOT, "node_modules/.cache/sandport-conformance");
 const LEFT_OUT = [
   "@aws-sdk/*",
+  "@kubernetes/client-node",
   "@smithy/*",
   "google-auth-library",
   "https-proxy-agent",
   "microsandbox",
   "msw",
   "tar",
+  "ignore",
   "undici",
   "vitest",
+  "ws",
 ];
 
 /** Makes one plain JavaScript file of a module, which Node starts far sooner than it compiles the sources. */

@@ -24,8 +24,22 @@ export interface ColumnReport {
   seconds: number;
 }
 
+export interface RunReport {
+  readonly columns: readonly ColumnReport[];
+  /** Failures that belong to no column. */
+  readonly errors: string[];
+}
+
 export const countOf = (cases: readonly CaseReport[], state: CaseReport["state"]): number =>
   cases.filter((one) => one.state === state).length;
+
+export function totalsOf(report: RunReport): Record<CaseReport["state"], number> & { ok: boolean; errors: string[] } {
+  const cases = report.columns.flatMap((column) => column.cases);
+  const [passed, failed, skipped] = [countOf(cases, "passed"), countOf(cases, "failed"), countOf(cases, "skipped")];
+  const errors = [...report.errors, ...(cases.length === 0 ? ["No case ran."] : [])];
+  const ok = failed === 0 && errors.length === 0 && report.columns.every((column) => column.errors.length === 0);
+  return { ok, passed, failed, skipped, errors };
+}
 
 export function describeFailure(column: string, { id, title, detail = "" }: CaseReport): string {
   const lines = [`FAILED ${column} ${id} ${title}`, `Contract: ${contractLines.get(id)}`, `What happened: ${detail}`];
@@ -58,16 +72,23 @@ export function matrix(columns: readonly ColumnReport[]): string {
   return [...table, "", ...groups.map((group) => `${group}: ${contractGroups.get(group)}`)].join("\n");
 }
 
-/** Everything that a column did not show, and why. */
-export function caveats({ column, subset, missing, cases, errors }: ColumnReport): string[] {
+/** A line for each reason. */
+export function skipsOf(cases: readonly CaseReport[]): string[] {
   const skips = new Map<string | undefined, string[]>();
   for (const { state, detail, id } of cases) {
     if (state === "skipped") skips.set(detail, [...(skips.get(detail) ?? []), id]);
   }
+  return [...skips].map(
+    ([why = "not reached", ids]) => `skipped ${ids.length}, ${why}: ${[...new Set(ids)].join(" ")}`,
+  );
+}
+
+/** Everything that a column did not show, and why. */
+export function caveats({ column, subset, missing, cases, errors }: ColumnReport): string[] {
   return [
     ...(missing ? [`not run: it ${missing}`] : []),
     ...(subset ? [`runs ${subset}`] : []),
-    ...[...skips].map(([why = "not reached", ids]) => `skipped ${ids.length}, ${why}: ${[...new Set(ids)].join(" ")}`),
+    ...skipsOf(cases),
     ...new Set(cases.flatMap(({ id, notes }) => notes.map((note) => `${id}: ${note}`))),
     ...errors.map((error) => `FAILED outside a case: ${error}`),
   ].map((line) => `${column}: ${line}`);

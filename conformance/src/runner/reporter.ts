@@ -1,26 +1,28 @@
 import type { Reporter, TestCase, TestModule, TestSuite } from "vitest/node";
-import { type CaseReport, type ColumnReport, countOf, describeFailure } from "./report.ts";
+import { type CaseReport, type ColumnReport, countOf, describeFailure, type RunReport } from "./report.ts";
 
 interface Failure {
+  readonly code?: unknown;
   readonly message?: string | undefined;
   readonly diff?: string | undefined;
   readonly stack?: string | undefined;
 }
 
-function describeError({ message, diff, stack }: Failure): string {
-  const place = stack?.match(/conformance\/src\/(?:cases|targets)\/[^\s)]+/)?.[0];
-  return [message, diff?.slice(0, 2000), place && `At ${place}`].filter(Boolean).join("\n");
+interface ReporterOptions {
+  /** Applied to every failure's words before they are shown or kept. */
+  clean(text: string): string;
+  onChange(): void;
 }
 
 /** Fills in the columns' reports as vitest goes, and shows progress and failures on standard error. */
 export class ColumnReporter implements Reporter {
-  /** Failures that belong to no column. */
-  readonly errors: string[] = [];
-  readonly #columns: readonly ColumnReport[];
+  readonly #report: RunReport;
+  readonly #options: ReporterOptions;
   readonly #startedAt = new Map<string, number>();
 
-  constructor(columns: readonly ColumnReport[]) {
-    this.#columns = columns;
+  constructor(report: RunReport, options: ReporterOptions) {
+    this.#report = report;
+    this.#options = options;
   }
 
   onTestSuiteReady(suite: TestSuite): void {
@@ -35,7 +37,7 @@ export class ColumnReporter implements Reporter {
     const [, id, title] = test.name.match(/^([A-Z]\d+) (.*)$/s) ?? [];
     if (!id || !title) {
       column.missing = test.name;
-      column.errors.push(...(result.errors ?? []).map(describeError));
+      column.errors.push(...(result.errors ?? []).map(this.#describe));
       return;
     }
     const report: CaseReport = {
@@ -43,10 +45,11 @@ export class ColumnReporter implements Reporter {
       title,
       state: result.state,
       durationMs: Math.round(test.diagnostic()?.duration ?? 0),
-      detail: result.state === "skipped" ? result.note : result.errors?.map(describeError).join("\n"),
+      detail: result.state === "skipped" ? result.note : result.errors?.map(this.#describe).join("\n"),
       notes: test.annotations().map(({ message }) => message),
     };
     column.cases.push(report);
+    this.#options.onChange();
     if (report.state === "failed") console.error(`${describeFailure(column.column, report)}\n`);
     const [done, all] = [column.cases.length, test.parent.children.size];
     if (done % 25 === 0 || done === all) {
@@ -58,15 +61,26 @@ export class ColumnReporter implements Reporter {
     const column = this.#columnOf(suite);
     if (!column) return;
     column.seconds = Math.round(performance.now() - (this.#startedAt.get(suite.name) ?? 0)) / 1000;
-    column.errors.push(...suite.errors().map(describeError));
+    column.errors.push(...suite.errors().map(this.#describe));
+    this.#options.onChange();
   }
 
   onTestRunEnd(modules: readonly TestModule[], unhandled: readonly Failure[]): void {
     const failures = [...modules.flatMap((module) => module.errors()), ...unhandled];
-    this.errors.push(...failures.map((failure) => failure.stack ?? describeError(failure)));
+    this.#report.errors.push(
+      ...failures.map((one) => (one.stack ? this.#options.clean(one.stack) : this.#describe(one))),
+    );
+    this.#options.onChange();
   }
 
+  readonly #describe = ({ code, message = "", diff = "", stack }: Failure): string => {
+    const { clean } = this.#options;
+    const words = clean(typeof code === "string" ? `${code}: ${message}` : message);
+    const place = stack?.match(/conformance\/src\/(?:cases|targets)\/[^\s)]+/)?.[0];
+    return [words, clean(diff).slice(0, 2000), place && `At ${place}`].filter(Boolean).join("\n");
+  };
+
   #columnOf(parent: TestSuite | TestModule): ColumnReport | undefined {
-    return this.#columns.find(({ column }) => parent.type === "suite" && column === parent.name);
+    return this.#report.columns.find(({ column }) => parent.type === "suite" && column === parent.name);
   }
 }

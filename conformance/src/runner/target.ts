@@ -17,6 +17,8 @@ export interface Target<B extends Backend = Backend> {
   readonly oneAtATime?: boolean;
   /** What this machine lacks for the column, if anything. */
   missing?(): string | undefined | Promise<string | undefined>;
+  /** CI runs it in a step of its own. So what it lacks fails only a run that asks for it, and never `npm test`. */
+  readonly ownStep?: boolean;
   /** Its `child.module` may be a workspace's name or a TypeScript file's URL: the runner bundles it. */
   open(): Promise<B>;
   /** Beyond those for every provider. They are left out of a live run. */

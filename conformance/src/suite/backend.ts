@@ -13,8 +13,12 @@ export interface Backend {
   readonly emulator?: EmulatorControls | undefined;
   /** What this backend only pretends to enforce. The cases then check what its driver was sent, and say so. */
   readonly unenforced?: readonly ("resources" | "egress" | "mounts")[] | undefined;
+  /** The egress rule that the backend itself holds for a sandbox, where the cases cannot try it with traffic. */
+  egressOf?(id: string): Promise<EgressRule>;
   close?(): Promise<void>;
 }
+
+export type EgressRule = "deny" | "allow" | { readonly domains: readonly string[] };
 
 /** Another process gets the same provider from `(await import(module))[export]({ ...options, ...providerOptions })`. */
 export interface ChildRecipe {

@@ -2,8 +2,8 @@ import type { Capability } from "@sandport/core";
 import type { Backend } from "./backend.ts";
 import type { Trial } from "./trial.ts";
 
-/** A line of the contract's sections A and B, or the words at the head of one. */
-export type Exception = "A" | "A1" | "A2" | "A3" | "B" | "B4" | "B5";
+/** A line of the contract's sections A, B and G, or the words at the head of one. */
+export type Exception = "A" | "A1" | "A2" | "A3" | "B" | "B2" | "B4" | "B5" | "G1";
 
 export interface CaseOptions {
   readonly needs?: readonly Capability[];
@@ -34,4 +34,8 @@ export function pin<B extends Backend = Backend>(
 /** Whether `only`, a list of lines ("D3") and groups ("K"), takes in a line. No list takes in all. */
 export function isAmong(id: string, only: readonly string[] | undefined): boolean {
   return !only || only.includes(id) || only.includes(id.charAt(0));
+}
+
+export function firstOfEachLine<C extends { readonly id: string }>(cases: readonly C[]): C[] {
+  return cases.filter(({ id }, index) => cases.findIndex((other) => other.id === id) === index);
 }

@@ -2,6 +2,7 @@ import { type CommandEnd, type ErrorCode, type OutputChunk, SandboxError } from 
 import { poll } from "@sandport/core/internal";
 import { expect } from "vitest";
 import type { AnySandbox } from "./backend.ts";
+import { patiently } from "./patience.ts";
 
 /** The error of a call that has to fail with `code`, or with one of several. */
 export async function failure(
@@ -24,8 +25,9 @@ export async function failure(
 
 /** Waits for a condition. Only a failure takes as long as `timeoutMs`. */
 export async function until<T>(what: string, holds: () => T, timeoutMs = 60_000): Promise<NonNullable<Awaited<T>>> {
-  const value = await poll(async () => (await holds()) || undefined, { timeoutMs, maxIntervalMs: 500 });
-  return value ?? expect.fail(`Waited ${timeoutMs} ms in vain until ${what}`);
+  const limitMs = patiently(timeoutMs);
+  const value = await poll(async () => (await holds()) || undefined, { timeoutMs: limitMs, maxIntervalMs: 500 });
+  return value ?? expect.fail(`Waited ${limitMs} ms in vain until ${what}`);
 }
 
 /** The output of a script that has to succeed. */

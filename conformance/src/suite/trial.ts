@@ -8,6 +8,7 @@ import { Wire } from "../faults/wire.ts";
 import type { AnyProvider, AnySandbox, Backend } from "./backend.ts";
 import { type Child, type ChildTask, startChild } from "./child.ts";
 import type { Column } from "./column.ts";
+import { withTuning } from "./tuned.ts";
 
 /** What one case works with. Whatever it makes through this is cleaned up after it. */
 export class Trial<B extends Backend = Backend> {
@@ -60,7 +61,9 @@ export class Trial<B extends Backend = Backend> {
   }
 
   child<Input, Output>(input: Input, task: ChildTask<Input, Output>, options: ProviderOptions = {}): Child<Output> {
-    const child = startChild(this.backend.child, { scope: this.#column.scope, ...options }, task, input);
+    const recipe = this.backend.child;
+    const all = withTuning({ scope: this.#column.scope, ...options }, recipe.options ?? {});
+    const child = startChild(recipe, all, task, input);
     this.defer(() => child.kill());
     return child;
   }
@@ -73,16 +76,13 @@ export class Trial<B extends Backend = Backend> {
 
   async snapshot(box: AnySandbox): Promise<string> {
     const snapshot = await box.snapshot();
-    this.#column.onMade?.({ kind: "snapshot", value: snapshot });
     this.defer(() => this.#column.shared.provider.deleteSnapshot(snapshot).catch(() => {}));
     return snapshot;
   }
 
   /** Whether the backend itself still has the sandbox. */
-  async exists(id: string): Promise<boolean> {
-    if (this.backend.emulator) return this.backend.emulator.sandboxIds().includes(id);
-    const record = await this.driver.get(id, AbortSignal.timeout(60_000));
-    return record !== undefined && record.state !== "terminated";
+  exists(id: string): Promise<boolean> {
+    return this.#column.exists(id);
   }
 
   /** A word that is safe in a shell and in a path, and that nothing else uses. */

@@ -5,7 +5,9 @@ import { local } from "@sandport/provider-local";
 import { missingFor, namespacesVariant, type Variant } from "@sandport/provider-local/variants";
 import { type Target, target } from "../runner/target.ts";
 import type { Backend } from "../suite/backend.ts";
+import { gatewayCases } from "./gateway/cases.ts";
 import { localCases } from "./local-cases.ts";
+import { seccompCases } from "./namespaces-cases.ts";
 
 export async function openNamespaces(): Promise<Backend> {
   const options = { runtime: "namespaces", home: await mkdtemp(join(tmpdir(), "sandport-")) } as const;
@@ -23,6 +25,7 @@ function variant(choice: Variant, only: readonly string[]): Target {
     variant: Object.values(choice).join("-"),
     evidence: "real",
     only,
+    cases: seccompCases,
     missing: () => missingFor(choice),
     async open() {
       const options = { ...choice, home: await mkdtemp(join(tmpdir(), "sandport-")) };
@@ -39,10 +42,10 @@ export const namespacesTargets: readonly Target[] = [
   target({
     name: "local:namespaces",
     evidence: "real",
-    missing: () => (process.platform === "linux" ? undefined : "Linux"),
+    missing: () => missingFor({}),
     open: openNamespaces,
-    cases: localCases,
+    cases: [...localCases, ...gatewayCases, ...seccompCases],
   }),
   variant({ launcher: "unshare", shell: "bash" }, ["C", "D3", "F", "K", "P"]),
-  variant({ shell: "busybox" }, ["C", "D3", "F", "J", "K"]),
+  variant({ launcher: "bubblewrap", shell: "busybox" }, ["C", "D3", "F", "J", "K", "N4"]),
 ];

@@ -1,4 +1,5 @@
 import { openNamespaces } from "../../targets/namespaces.ts";
+import { seccompCases } from "../../targets/namespaces-cases.ts";
 import { failuresOn } from "./subject.ts";
 
-export const failureOf = failuresOn(() => openNamespaces());
+export const failureOf = failuresOn(() => openNamespaces(), seccompCases);

@@ -1,21 +1,34 @@
 import { expect } from "vitest";
 import { faults } from "../../faults/faults.ts";
 import { type Case, pin } from "../../suite/case.ts";
-import { failure, until } from "../../suite/checks.ts";
+import { failure, sh, until } from "../../suite/checks.ts";
 import type { AwsBackend } from "./backend.ts";
 import { watchRequests } from "./requests.ts";
 
 const alone = { alone: true };
 
 export const agentRuntimeCases: readonly Case<AwsBackend>[] = [
-  pin("A1", "a machine outlasts the idle timeout until ttlMs, and then goes with no client", alone, async (t) => {
-    const lifecycle = t.backend.service.runtimes.provided.settings.lifecycleConfiguration;
-    const { idleRuntimeSessionTimeout } = lifecycle;
-    lifecycle.idleRuntimeSessionTimeout = 0.2;
-    const creating = t.provider().create({ ttlMs: 3000 });
-    const box = await creating.finally(() => Object.assign(lifecycle, { idleRuntimeSessionTimeout }));
-    await until("the machine has gone", async () => !(await t.exists(box.id)));
+  pin("A1", "an agent that was killed comes back, and still ends the sandbox at ttlMs", async (t) => {
+    const provider = t.provider();
+    const box = await provider.create({ ttlMs: 30_000 });
+    const findAgent = "grep -lx sandport-agent /proc/[0-9]*/comm | cut -d/ -f3";
+    const pid = await sh(box, findAgent);
+    await sh(box, `kill -9 ${pid}`);
+    expect(await sh(box, findAgent)).not.toBe(pid);
+    await until("its lifetime is over", async () => (await provider.get(box.id)) === undefined);
     expect(Date.now()).toBeGreaterThanOrEqual(box.expiresAt.getTime() - 50);
+  }),
+
+  pin("E1", "the agent refuses an extension from inside, and keeps one from outside over a restart", async (t) => {
+    const box = await t.provider().create({ ttlMs: 600_000 });
+    const expiresAt = await box.extend(1_200_000);
+    const findAgent = "grep -lx sandport-agent /proc/[0-9]*/comm | cut -d/ -f3";
+    const port = "$(tr '\\0' '\\n' </proc/$agent/environ | sed -n 's/^SANDPORT_AGENT_PORT=//p')";
+    const body = JSON.stringify({ v: 1, op: "extend", now: Date.now(), ttlMs: 3_600_000, maxTtlMs: 3_600_000 });
+    const ask = `fetch("http://127.0.0.1:" + (process.argv[2] || 8080), { method: "POST", body: process.argv[1] }).then((r) => r.text()).then(console.log)`;
+    expect(await sh(box, `agent=$(${findAgent}); node -e '${ask}' '${body}' ${port}`)).toMatch(/^CALLER_REFUSED/);
+    await sh(box, `kill -9 $(${findAgent})`);
+    expect(await t.provider().get(box.id)).toMatchObject({ expiresAt });
   }),
 
   pin("A1", "past ttlMs the agent refuses calls, and a name gets a new sandbox", async (t) => {
@@ -61,7 +74,10 @@ export const agentRuntimeCases: readonly Case<AwsBackend>[] = [
   pin("A4", "a failed create whose probe may yet arrive is unknown, and names the sandbox", async (t) => {
     const controller = new AbortController();
     t.wire.inject("init", () => faults["drop-request"]().finally(() => controller.abort()));
-    const error = await failure(t.provider().create({ signal: controller.signal }), "ABORTED", { effect: "unknown" });
+    const provider = t.provider();
+    const error = await failure(provider.create({ signal: controller.signal }), "ABORTED", { effect: "unknown" });
+    // While it is open, it would stop the machine by itself.
+    await provider.close();
     const id = error.sandboxId as string;
     await t.wire.deliver("init");
     expect(await t.exists(id), "the machine that the late probe booted").toBe(true);

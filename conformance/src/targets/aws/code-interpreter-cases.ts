@@ -8,6 +8,11 @@ import type { AwsBackend } from "./backend.ts";
 
 const alone = { alone: true };
 
+export const bareImageCase = pin<AwsBackend>("C1", "the image has Python, and no setsid, tar or gzip", async (t) => {
+  const script = "for name in setsid tar gzip python3; do if command -v $name >/dev/null; then echo $name; fi; done";
+  expect(await sh(await t.box(), script)).toBe("python3\n");
+});
+
 export const codeInterpreterCases: readonly Case<AwsBackend>[] = [
   pin("D1", "one provider stays under AWS's default of 30 calls a second", alone, async (t) => {
     const { account } = t.backend.service;

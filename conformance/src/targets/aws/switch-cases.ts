@@ -1,4 +1,5 @@
-import { AWS_SWITCHES, type AwsSwitches } from "@sandport/emulators/internal";
+import { BedrockAgentCore, type BedrockAgentCoreClientConfig } from "@aws-sdk/client-bedrock-agentcore";
+import { AWS_SWITCHES, type AwsEmulator, type AwsSwitches } from "@sandport/emulators/internal";
 import { expect } from "vitest";
 import { type Case, pin } from "../../suite/case.ts";
 import { failure, sh, until } from "../../suite/checks.ts";
@@ -116,7 +117,44 @@ export const codeInterpreterSwitchCases: readonly Case<AwsBackend>[] = [
   }),
 ];
 
+const outlastsIdling: Probe = async (t) => {
+  const lifecycle = t.backend.service.runtimes.provided.settings.lifecycleConfiguration;
+  const { idleRuntimeSessionTimeout } = lifecycle;
+  lifecycle.idleRuntimeSessionTimeout = 0.2;
+  const creating = t.provider().create({ ttlMs: 3000 });
+  const box = await creating.finally(() => Object.assign(lifecycle, { idleRuntimeSessionTimeout }));
+  await until("the machine has gone", async () => !(await t.exists(box.id)));
+  expect(Date.now(), "when it went").toBeGreaterThanOrEqual(box.expiresAt.getTime() - 50);
+};
+
+const sharesNoIds: Probe = async (t) => {
+  const { options } = t.backend.emulator as AwsEmulator<"agent-runtime">;
+  const client = new BedrockAgentCore(options as BedrockAgentCoreClientConfig);
+  t.defer(() => client.destroy());
+  const idsOfNewSandbox = async (): Promise<string[]> => {
+    const { id, generation } = await t.provider().create();
+    const ask = async (request: object): Promise<Record<string, string>> => {
+      const address = { agentRuntimeArn: options.runtimeArn, runtimeSessionId: id };
+      const { response } = await client.invokeAgentRuntime({
+        ...address,
+        payload: JSON.stringify({ v: 1, ...request }),
+      });
+      return JSON.parse(String(await response?.transformToString()));
+    };
+    const { bootId } = await ask({ op: "health" });
+    const { jobId } = await ask({ op: "jobStart", command: ["true"], timeoutMs: 60_000 });
+    return [generation, bootId, jobId].map(String);
+  };
+  const [first, second] = await Promise.all([idsOfNewSandbox(), idsOfNewSandbox()]);
+  expect(
+    first.filter((id) => second.includes(id)),
+    "the ids that both have",
+  ).toEqual([]);
+};
+
 export const agentRuntimeSwitchCases: readonly Case<AwsBackend>[] = [
+  ...underEach("untimedPing", "A1", "a machine outlasts the idle timeout until ttlMs, and then goes", outlastsIdling),
+  ...underEach("defaultPlatform", "L10", "two machines share no generation, boot id or job id", sharesNoIds),
   ...underEach("whileBooting", "L7", "creates that race for a booting machine share it", async (t) => {
     const channel = t.driver.channel?.bind(t.driver);
     const [provider, name] = [t.provider(), t.unique()];

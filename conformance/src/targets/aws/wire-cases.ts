@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { expect } from "vitest";
 import { type Case, pin } from "../../suite/case.ts";
-import { failure } from "../../suite/checks.ts";
+import { failure, sh } from "../../suite/checks.ts";
 import { tally } from "../../suite/witnesses.ts";
 import type { AwsBackend } from "./backend.ts";
 import { watchRequests } from "./requests.ts";
@@ -97,6 +97,36 @@ export const wireCases: readonly Case<AwsBackend>[] = [
     const error = await failure(provider.connect((await t.box()).ref).run("true"), "ACCESS_DENIED", { effect: "none" });
     expect(String(error.cause)).toContain("does not match the signature");
     expect(inspect(error, { depth: null, showHidden: true })).not.toContain(key.sessionToken);
+  }),
+
+  pin("C1", "a server can take port 8080", async (t) => {
+    const listen = "require('net').createServer().listen(8080, function () { console.log('up'); this.close(); })";
+    expect(await (await t.box()).run(["node", "-e", listen])).toMatchObject({ stdout: "up\n", stderr: "" });
+  }),
+
+  pin("R8", "a call's shell does not show its script, or hand it down", async (t) => {
+    const channel = t.driver.channel?.((await t.box()).id);
+    const secret = t.unique("secret");
+    const script = `: ${secret}; cat /proc/[0-9]*/cmdline | tr -c '[:print:]' ' '; env; echo listed`;
+    const reply = await channel?.run({ operation: "start", script, timeoutMs: 60_000 }, AbortSignal.timeout(60_000));
+    expect(String(reply)).toContain("listed");
+    expect(String(reply).includes(secret), "the script shows").toBe(false);
+  }),
+
+  pin("R3", "ending node or every shell by name spares the service in the machine", async (t) => {
+    const box = await t.provider().create({ env: { KEPT: "yes" } });
+    if (!(await box.run("command -v pkill")).ok && process.env.CI !== "true") {
+      t.notes.push("Nothing was ended, since this machine has no pkill.");
+      return;
+    }
+    const kills = ["pkill node", "pkill -9 node", "pkill -x node", "pkill -f node", "pkill -9 -f node", "pkill python"];
+    for (const kill of [...kills, "pkill -9 bash", "pkill sh", "pkill -f sh", "pkill -9 sh"]) {
+      // It may end the shells that would have reported its own ending.
+      await box
+        .run(kill.split(" "))
+        .catch((error: unknown) => expect(error).toMatchObject({ code: "OUTCOME_UNKNOWN" }));
+      expect(await sh(box, "echo $KEPT"), `after ${kill}`).toBe("yes\n");
+    }
   }),
 
   pin("C5", "the execution role's credentials are withheld, and its region is not", async (t) => {

@@ -1,5 +1,5 @@
 import type { ProviderOptions } from "@sandport/core";
-import type { TestEngine } from "@sandport/provider-local/test-engine";
+import { BUSYBOX, type TestEngine } from "@sandport/provider-local/test-engine";
 import type { AnyProvider, Backend } from "../../suite/backend.ts";
 import type { Trial } from "../../suite/trial.ts";
 
@@ -22,18 +22,28 @@ export function scopedProvider(
   return provider;
 }
 
-/** Builds an image on busybox from Dockerfile instructions, after running a script in it. */
-export async function deriveImage(t: Trial<DockerBackend>, changes: string, script = ":"): Promise<string> {
+/** Builds an image from Dockerfile instructions, after running a script in it. */
+export async function deriveImage(
+  t: Trial<DockerBackend>,
+  changes: string,
+  script = ":",
+  base = BUSYBOX,
+): Promise<string> {
   const { engine } = t.backend;
   const name = t.unique("sandport-test-derived");
-  const body = { Image: "sandport-test/busybox", Cmd: ["sh", "-c", script], HostConfig: { NetworkMode: "none" } };
+  // Podman would commit a short name under localhost, and look it up under docker.io.
+  const image = `localhost/${name}`;
+  const body = { Image: base, Cmd: ["sh", "-c", script], HostConfig: { NetworkMode: "none" } };
   await engine.ask("POST", "/containers/create", { query: { name }, body });
-  t.defer(() => engine.ask("DELETE", `/containers/${name}`, { query: { force: "1" } }));
+  t.defer(() => engine.ask("DELETE", `/containers/${name}`, { query: { force: "1" }, accept: [404] }));
   if (script !== ":") {
     await engine.ask("POST", `/containers/${name}/start`);
     await engine.ask("POST", `/containers/${name}/wait`);
   }
-  await engine.ask("POST", "/commit", { query: { container: name, repo: name, changes }, body: {} });
-  t.defer(() => engine.ask("DELETE", `/images/${name}`, { query: { force: "1" } }));
-  return name;
+  await engine.ask("POST", "/commit", {
+    query: { container: name, repo: image, changes: changes.split("\n") },
+    body: {},
+  });
+  t.defer(() => engine.ask("DELETE", `/images/${image}`, { query: { force: "1" } }));
+  return image;
 }

@@ -19,8 +19,11 @@ const operations = [
 
 export type EngineRelay = Emulator<{ host: string }> & { dropAttached(): void };
 
-/** msw handlers that pass each request on to a real engine, so that faults can be put in between. */
-export async function startEngineRelay(host: string): Promise<EngineRelay> {
+/**
+ * msw handlers that pass each request on to a real engine, so that faults can be put in between.
+ * `rewrite` changes what the engine is asked for.
+ */
+export async function startEngineRelay(host: string, rewrite = (body: string): string => body): Promise<EngineRelay> {
   const socketPath = host.replace("unix://", "");
   const pool = new Pool("http://docker", { socketPath });
   const attached = new Set<Duplex>();
@@ -34,7 +37,7 @@ export async function startEngineRelay(host: string): Promise<EngineRelay> {
       method: request.method,
       path: pathname + search,
       headers: { "content-type": "application/json" },
-      body: (await request.text()) || null,
+      body: rewrite(await request.text()) || null,
       signal: request.signal,
     });
     if (status !== 204 && status !== 304) return new Response(ReadableStream.from(body), { status });

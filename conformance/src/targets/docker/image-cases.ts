@@ -13,8 +13,8 @@ export const imageCases = [
     const provider = t.provider();
     const box = await provider.create({ image: await deriveImage(t, changes), files: { note: "kept" } });
     expect(await box.jobs()).toEqual([]);
-    expect(await sh(box, "id -u; pwd; stat -c %u note; grep NoNewPrivs /proc/self/status")).toBe(
-      "1000\n/home/user\n1000\nNoNewPrivs:\t1\n",
+    expect(await sh(box, "id -u; pwd; stat -c %u note; grep -E 'CapEff|NoNewPrivs' /proc/self/status")).toBe(
+      "1000\n/home/user\n1000\nCapEff:\t0000000000000000\nNoNewPrivs:\t1\n",
     );
     const snapshot = await box.snapshot();
     const restored = await provider.create({ snapshot, workload: {} });
@@ -28,6 +28,8 @@ export const imageCases = [
     );
     const image = () => engine.ask("GET", `/images/${Image}/json`, { accept: [404] });
     await provider.deleteSnapshot(snapshot);
+    expect(await sh(restored, "echo alive")).toBe("alive\n");
+    await failure(provider.create({ snapshot }), "NOT_FOUND");
     expect((await image()).json(z.unknown())).toMatchObject({ Config: { Labels: { "sandport.v1.label": "" } } });
     await restored.terminate();
     expect((await image()).status).toBe(404);
@@ -65,7 +67,9 @@ export const imageCases = [
     const box = await provider.create({ image });
     expect(await sh(box, "echo $FROM")).toBe("the registry\n");
     const progress = t.events.filter(({ type }) => type === "progress").map(({ message }) => message);
-    expect(progress).toContainEqual(expect.stringMatching(/MB so far/));
+    // Podman reports no bytes of a download this short.
+    const { podman } = await engine.kind(AbortSignal.timeout(60_000));
+    if (!podman) expect(progress).toContainEqual(expect.stringMatching(/MB so far/));
     expect(progress.at(-1)).toBe(`Pulled ${image}.`);
     expect(JSON.stringify(t.events)).not.toContain("s3cret");
     await box.terminate();

@@ -28,7 +28,27 @@ async function relayed(
 /** After these the engine has made nothing, and the caller cannot know that. */
 const unheard: readonly Fault[] = ["drop-request", "hang", 500, 503];
 
+/** The engine is asked for less than the driver wrote, as if it had dropped that part without a word. */
+function droppedCase(what: string, change: object, options: object, complaint: string) {
+  return pin<DockerBackend>("L15", `a container that did not get its ${what} is refused and removed`, async (t) => {
+    const relay = await startEngineRelay(t.backend.engine.host, (text) => {
+      const body = JSON.parse(text || "{}");
+      return body.HostConfig ? JSON.stringify({ ...body, HostConfig: { ...body.HostConfig, ...change } }) : text;
+    });
+    t.defer(() => relay.close());
+    const provider = scopedProvider(t, relay.options);
+    expect((await failure(provider.create(options), "UNSUPPORTED", { effect: "none" })).message).toContain(complaint);
+    expect(await provider.list()).toEqual([]);
+  });
+}
+
+export const droppedRuntimeCase = droppedCase("runtime", { Runtime: "runc" }, {}, "without gVisor");
+
 export const wireCases = [
+  droppedCase("memory limit", { Memory: 0, MemorySwap: 0 }, { memoryMb: 64 }, "cannot enforce memoryMb"),
+  droppedCase("processor limit", { NanoCpus: 0 }, { cpus: 1 }, "cannot enforce cpus"),
+  droppedCase("lack of a network", { NetworkMode: "bridge" }, {}, "though egress is denied"),
+
   ...FAULTS.filter((fault) => fault !== "hang").map((fault) =>
     pin<DockerBackend>(
       "D2",
@@ -84,9 +104,8 @@ export const wireCases = [
 
   pin<DockerBackend>("D3", "a command runs once when its attached connection drops, and needs no exec", async (t) => {
     const { relay, provider, sent } = await relayed(t);
-    const direct = await t.box();
-    const box = provider.connect(direct.ref);
-    const [{ mark, count }, held] = [tally(direct), await gate(direct)];
+    const box = await provider.create();
+    const [{ mark, count }, held] = [tally(box), await gate(box)];
     const result = box.run(`${mark}; ${held.wait}; echo whole; exit 3`);
     await until("it has started", count);
     relay.dropAttached();

@@ -1,4 +1,4 @@
-import type { ProviderOptions, SandboxProvider } from "@sandport/core";
+import type { SandboxProvider } from "@sandport/core";
 import type { Emulator } from "@sandport/emulators";
 import {
   type ContainerAnswer,
@@ -10,6 +10,7 @@ import {
 import { type GcpOptions, gcp } from "@sandport/provider-gcp";
 import type { AnyProvider, AnySandbox, Backend } from "../../suite/backend.ts";
 import type { Trial } from "../../suite/trial.ts";
+import { gcpEgress } from "../egress-rules.ts";
 import { type PortableOptions, portableGcp } from "./child.ts";
 
 /** The JSON that the server in a sandbox is sent. */
@@ -40,7 +41,16 @@ export async function openEmulated(runtime: GcpRuntime, backing?: SandboxProvide
   };
   const { emulator, cloud } = await startGcpCloud({ runtime, backing }, { container });
   const backend = backendFor({ ...emulator.options, auth: undefined, accessToken: cloud.switches.accessToken });
-  return { ...backend, runtime, emulator, cloud, scripts, unenforced: ["resources", "egress"], close: emulator.close };
+  return {
+    ...backend,
+    runtime,
+    emulator,
+    cloud,
+    scripts,
+    unenforced: ["resources", "egress"],
+    egressOf: async (id) => gcpEgress(cloud, id),
+    close: emulator.close,
+  };
 }
 
 export async function openLive(runtime: GcpRuntime): Promise<Backend> {
@@ -83,7 +93,7 @@ export interface OwnCloud {
 export async function ownCloud(
   t: Trial<GcpBackend>,
   switches: Partial<GcpSwitches> = {},
-  options: ProviderOptions = {},
+  options: GcpOptions = {},
 ): Promise<OwnCloud> {
   const { emulator, cloud } = await startGcpCloud({ runtime: t.backend.runtime }, switches);
   t.defer(emulator.close);

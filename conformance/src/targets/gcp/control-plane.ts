@@ -22,7 +22,7 @@ export const controlPlaneCases = [
     await failure(provider.create({ tenantKey: "a" } as never), "UNSUPPORTED");
     await failure(provider.create({ ports: [80] }), "UNSUPPORTED");
     await failure(provider.create({ cpus: 9 }), "LIMIT_EXCEEDED");
-    await failure(provider.connect((await t.box()).ref).pause(), "UNSUPPORTED");
+    await failure(provider.connect((await t.box()).ref).extend(1000), "UNSUPPORTED");
     expect(emulator.requests).toEqual([]);
   }),
 

@@ -1,3 +1,4 @@
+import { openContext } from "@sandport/code";
 import { expect } from "vitest";
 import { pin } from "../../suite/case.ts";
 import { failure } from "../../suite/checks.ts";
@@ -24,12 +25,15 @@ export const plainLimitCases = [
       () => box.run("true", { idempotencyKey: "a" }),
       () => box.run("true", { leftovers: "end" }),
       () => box.jobs(),
+      () => openContext(box),
       () => files.write("a", "", { mode: 0o755 }),
       () => files.stat("a"),
       () => files.list(),
       () => files.mkdir("a"),
       () => files.remove("a"),
       () => files.rename("a", "b"),
+      () => box.fetch(80, "/"),
+      () => box.forward(80),
       async () => files.upload(await t.hostFolder(), "a"),
       async () => files.download("a", await t.hostFolder()),
     ];

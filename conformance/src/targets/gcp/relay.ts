@@ -44,18 +44,36 @@ export const relayCases = [
     expect(inspect(error, { depth: null })).not.toContain("hunter2");
   }),
 
-  pin<GcpBackend>("D2", "a call that wakes a sandbox which someone else paused is sent again", async (t) => {
+  pin<GcpBackend>("R8", "the shell that serves a call does not show the call, or pass it on", async (t) => {
     const box = await t.box();
-    gcpSandbox(t.backend.cloud, box.id).resource.state = "STATE_PAUSED";
-    expect(await sh(box, "echo awake")).toBe("awake\n");
+    const secret = t.unique();
+    const listing = await box.run(`cat /proc/[0-9]*/cmdline; env | cut -d= -f1 # ${secret}`, {
+      env: { A: `A=${secret}` },
+    });
+    const names = listing.stdout.split(/[\0\n]/);
+    expect(names).toContain("PATH");
+    expect(names).not.toContain("SANDPORT_SCRIPT");
+    // Only on the plain protocol is the shell that serves a call also the one that runs its command.
+    expect(listing.stdout).not.toContain(t.backend.runtime === "plain-agent" ? secret : `A=${secret}`);
   }),
+
+  pin<GcpBackend>(
+    "D2",
+    "a call that wakes a sandbox which someone else paused is sent again",
+    { except: ["B2"] },
+    async (t) => {
+      const box = await t.box();
+      gcpSandbox(t.backend.cloud, box.id).resource.state = "STATE_PAUSED";
+      expect(await sh(box, "echo awake")).toBe("awake\n");
+    },
+  ),
 ];
 
 export const foreignAgentCase = pin<GcpBackend>("V4", "any agent that speaks the plain protocol will do", async (t) => {
   const { provider } = await ownCloud(t, {
     container({ body }, forward) {
-      const { v, op, command, timeoutMs } = JSON.parse(body.toString());
-      return forward(Buffer.from(JSON.stringify({ v, op, command, timeoutMs })));
+      const { v, op, command, timeoutMs, env } = JSON.parse(body.toString());
+      return forward(Buffer.from(JSON.stringify({ v, op, command, timeoutMs, env })));
     },
   });
   const bytes = randomBytes(2_000_000);

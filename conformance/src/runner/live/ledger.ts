@@ -1,7 +1,7 @@
 // What a live run has made, written as it goes, so that another process can clean up however the run ends.
 import { appendFileSync, readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import type { Made } from "../suite/column.ts";
+import type { Made } from "../../suite/column.ts";
 
 const entry = z.object({
   column: z.string(),

@@ -1,11 +1,14 @@
 // The program that removes what a live run made.
 import { SandboxError } from "@sandport/core";
 import { messageOf, poll } from "@sandport/core/internal";
-import { tap } from "../faults/tap.ts";
-import { families } from "../targets/index.ts";
+import { tap } from "../../faults/tap.ts";
+import { insist } from "../../suite/insist.ts";
+import { tuned } from "../../suite/tuned.ts";
+import { families } from "../../targets/index.ts";
+import { currentSelection, type Selection } from "../selection.ts";
+import { type Target, titleOf } from "../target.ts";
 import { recorded } from "./ledger.ts";
-import { currentSelection, type Selection } from "./selection.ts";
-import { type Target, titleOf } from "./target.ts";
+import { redact } from "./redact.ts";
 
 type Live = NonNullable<Selection["live"]>;
 
@@ -13,22 +16,23 @@ type Live = NonNullable<Selection["live"]>;
 const LATE_CREATE_MS = 30_000;
 
 /** Gives a line for whatever could not be removed. */
-async function sweep(target: Target, { scope, ledger }: Live): Promise<string[]> {
+async function cleanUp(target: Target, { scope, ledger }: Live, tuning: Selection): Promise<string[]> {
   const column = titleOf(target);
   const answered = recorded(ledger, column, "answered");
   const tokens = recorded(ledger, column, "creating");
   if (!target.live || tokens.length === 0) return [];
-  const backend = await target.live.open();
+  const backend = tuned(await target.live.open(), tuning);
   const { provider, driver } = tap(backend.provider({ scope }), { carry: (call) => call.send() });
   const problems: string[] = [];
   const attempt = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => {
-      if (!SandboxError.is(error, "NOT_FOUND")) problems.push(`${column}: could not ${what}: ${messageOf(error)}`);
+      if (!SandboxError.is(error, "NOT_FOUND"))
+        problems.push(`${column}: could not ${what}: ${redact(messageOf(error))}`);
       return undefined;
     });
 
   const findLate = async (token: string): Promise<string | undefined> => {
-    const records = await driver.find({ token }, AbortSignal.timeout(LATE_CREATE_MS));
+    const records = await insist((signal) => driver.find({ token }, signal));
     return records.find(({ label }) => label?.includes(token))?.id;
   };
   const late = tokens
@@ -49,18 +53,22 @@ async function sweep(target: Target, { scope, ledger }: Live): Promise<string[]>
     await attempt(`terminate ${id}`, provider.terminate(id));
   }
   for (const snapshot of recorded(ledger, column, "snapshot")) {
-    await attempt(`delete snapshot ${snapshot}`, provider.deleteSnapshot(snapshot));
+    await attempt(
+      `delete snapshot ${snapshot}`,
+      insist(async (signal) => driver.deleteSnapshot?.(snapshot, signal)),
+    );
   }
   await provider.close();
   await backend.close?.();
   return problems;
 }
 
-const { live, columns } = currentSelection();
-if (!live || !columns) throw new Error("The sweep is started by `npm run conformance -- --live`.");
+const selection = currentSelection();
+const { live, columns } = selection;
+if (!live || !columns) throw new Error("This program is started by `npm run conformance -- --live`.");
 const targets = Object.values(families)
   .flat()
   .filter((target) => columns.includes(titleOf(target)));
-const problems = (await Promise.all(targets.map((target) => sweep(target, live)))).flat();
+const problems = (await Promise.all(targets.map((target) => cleanUp(target, live, selection)))).flat();
 console.error(problems.length > 0 ? problems.join("\n") : `Removed what the run made in scope ${live.scope}.`);
 process.exitCode = problems.length > 0 ? 1 : 0;

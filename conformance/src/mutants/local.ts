@@ -1,0 +1,68 @@
+import type { Mutant } from "./mutant.ts";
+
+export const localMutants: readonly Mutant[] = [
+  {
+    fault: "mounts everything writable",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: "createSandbox(ready, { ...spec, mounts: spec.mounts.map((mount) => ({ ...mount, readOnly: false })) }, signal)",
+    caughtBy: "P2 a host file or folder",
+    symptom: /match object/,
+  },
+  {
+    fault: "leaves egress open",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: 'createSandbox(ready, { ...spec, egress: "allow" }, signal)',
+    caughtBy: "L15 egress is denied",
+    symptom: /ways out when denied/,
+  },
+  {
+    fault: "never opens egress",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: 'createSandbox(ready, { ...spec, egress: "deny" }, signal)',
+    caughtBy: "L15 egress is denied",
+    symptom: /ways out when allowed/,
+  },
+  {
+    fault: "loads no seccomp filter",
+    file: "provider-local/src/namespaces/seccomp/filter.ts",
+    from: "if (!nativeAbi())",
+    to: "if (nativeAbi())",
+    caughtBy: "N4 every process is under the filter",
+    symptom: /filters on each process/,
+  },
+  {
+    fault: "leaves the keyrings open",
+    file: "provider-local/src/namespaces/seccomp/rules.ts",
+    from: 'refuse("add_key", "request_key", "keyctl"),',
+    to: "",
+    caughtBy: "N4 the kernel's keyrings",
+    symptom: /the keyrings: expected 'open'/,
+  },
+  {
+    fault: "restores a blank sandbox",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: "createSandbox(ready, { ...spec, snapshotId: undefined }, signal)",
+    caughtBy: "P3 files of every kind",
+    symptom: /-L soft/,
+  },
+  {
+    fault: "keeps a snapshot that it says is deleted",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "deleteSnapshot(state, safe(snapshotId))",
+    to: "Promise.resolve()",
+    caughtBy: "P4 a snapshot is for its own provider",
+    symptom: /Expected NOT_FOUND/,
+  },
+  {
+    fault: "loses the label of a create",
+    file: "provider-local/src/namespaces/driver.ts",
+    from: "createSandbox(ready, spec, signal)",
+    to: 'createSandbox(ready, { ...spec, label: "none" }, signal)',
+    caughtBy: "V3 a name may be any text",
+    symptom: /undefined/,
+  },
+];

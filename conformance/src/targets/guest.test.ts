@@ -1,0 +1,4 @@
+import { registerColumns } from "../runner/columns.ts";
+import { guestTargets } from "./guest.ts";
+
+await registerColumns(guestTargets);

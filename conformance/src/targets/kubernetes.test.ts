@@ -1,0 +1,4 @@
+import { registerColumns } from "../runner/columns.ts";
+import { kubernetesTargets } from "./kubernetes.ts";
+
+await registerColumns(kubernetesTargets);
