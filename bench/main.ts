@@ -5,16 +5,28 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { figure, markdown } from "./harness/rows.ts";
 import type { Row, Scenario, Settings } from "./harness/scenario.ts";
-import { dockerRun, dockerThroughput, gvisorRun, namespacesRun, sandboxRuntimeRun } from "./scenarios/commands.ts";
+import {
+  dockerRun,
+  dockerThroughput,
+  gvisorRun,
+  namespacesRun,
+  sandboxRuntimeRun,
+  timeouts,
+} from "./scenarios/commands.ts";
 import { create } from "./scenarios/create.ts";
+import { download } from "./scenarios/egress.ts";
 import { manyCommands, manyFiles, manyRecords, manySandboxes, muchOutput } from "./scenarios/growth.ts";
+import { cell, jupyterCell, keystroke, tunnel } from "./scenarios/interactive.ts";
+import { kubernetesRun } from "./scenarios/kubernetes.ts";
 import { outputDelay } from "./scenarios/output-delay.ts";
 import { firstResult, imports } from "./scenarios/start-up.ts";
-import { largeFile, smallFiles } from "./scenarios/transfers.ts";
+import { existingFiles, largeFile, smallFiles } from "./scenarios/transfers.ts";
 
 // The bare spawn goes first, because it gets slower as this process grows.
 const SCENARIOS: readonly Scenario[] = [
   ...[namespacesRun, sandboxRuntimeRun, dockerRun, dockerThroughput, gvisorRun, create, largeFile, smallFiles],
+  ...[timeouts, existingFiles, keystroke, cell, jupyterCell, tunnel, download],
+  kubernetesRun,
   ...[imports, firstResult, outputDelay, manyCommands, muchOutput, manyFiles, manyRecords, manySandboxes],
 ];
 const names = SCENARIOS.map(({ name }) => name);

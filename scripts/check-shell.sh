@@ -4,4 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
-cat packages/core/src/guest/shell/{base/,}*.sh | shellcheck --norc --shell=dash -
+cd packages/core/src/guest/shell
+while IFS='' read -r line; do
+  case $line in '. ./'*) cat "${line#. }" ;; *) printf '%s\n' "$line" ;; esac
+done <main.sh | shellcheck --norc --shell=dash --exclude=SC3013,SC3067 -

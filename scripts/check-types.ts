@@ -1,11 +1,28 @@
 // Type-checks all the source as one program (see tsconfig.json), and with it every `ts` block in the Markdown files.
 // Each block is a module of its own, and an error in one is reported at its line of the page.
+// One that is no program, such as a signature, is fenced as `ts unchecked`.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { ROOT } from "./repository.ts";
 
-const BLOCK = /^( *)```(?:ts|typescript)\b.*\n([\s\S]*?)^\1```/gm;
+const BLOCK = /^( *)```(?:ts|typescript)\b(?! unchecked).*\n([\s\S]*?)^\1```/gm;
+
+/** The API reference's examples come from doc comments, which take these for granted. */
+const REFERENCE = join(ROOT, "docs/api.md");
+const GIVEN = `type Able = import("sandport").Capability;
+  declare const provider: import("sandport").SandboxProvider<Able>, box: import("sandport").Sandbox<Able>;
+  declare const job: import("sandport").Job;
+  declare const other: typeof box, context: import("sandport/code").CodeContext;
+  import { failover, SandboxError, supports } from "sandport";
+  import { openContext } from "sandport/code";
+  import { aws } from "sandport/aws";
+  import { gcp } from "sandport/gcp";
+  import { local } from "sandport/local";
+  import { aiSdkSandbox } from "sandport/adapters/ai-sdk";
+  import { deepAgentsBackend } from "sandport/adapters/deepagents";
+  import { mastraWorkspace } from "sandport/adapters/mastra";
+  import { openAiSandboxClient } from "sandport/adapters/openai-agents";`.replaceAll("\n", "");
 
 function pagesIn(folder: string, recursive: boolean): string[] {
   const names = readdirSync(join(ROOT, folder), { recursive, encoding: "utf8" });
@@ -16,7 +33,9 @@ function blocksOf(page: string): [path: string, code: string][] {
   const text = readFileSync(page, "utf8");
   return [...text.matchAll(BLOCK)].map(({ index, 2: code }) => {
     const fenceLine = text.slice(0, index).split("\n").length;
-    return [`${page}.${fenceLine}.mts`, "\n".repeat(fenceLine) + code];
+    const lines = "\n".repeat(fenceLine) + code;
+    const isFragment = page === REFERENCE && !/^import /m.test(lines);
+    return [`${page}.${fenceLine}.mts`, isFragment ? `${GIVEN} {${lines}}` : lines];
   });
 }
 

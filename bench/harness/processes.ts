@@ -12,9 +12,9 @@ const read = (path: string): string => {
 export function sandboxProcesses(home: string): string[] {
   const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
   const parents = new Map(pids.map((pid) => [pid, statOf(pid)[1]]));
-  const keepers = new Set(pids.filter((pid) => read(`/proc/${pid}/cmdline`).includes(`${home}/namespaces/`)));
+  const supervisors = new Set(pids.filter((pid) => read(`/proc/${pid}/cmdline`).includes(`${home}/namespaces/`)));
   const belongs = (pid: string | undefined): boolean =>
-    pid !== undefined && (keepers.has(pid) || belongs(parents.get(pid)));
+    pid !== undefined && (supervisors.has(pid) || belongs(parents.get(pid)));
   return pids.filter(belongs);
 }
 

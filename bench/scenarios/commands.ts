@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { local } from "sandport/local";
@@ -23,7 +24,7 @@ export const dockerRun: Scenario = {
         { ours: () => echoIn(box), dockerode: dockerode.echo, testcontainers: testcontainers.echo },
       );
       for (const peer of ["dockerode", "testcontainers"] as const) {
-        yield versus(`Warm \`run\`, Docker, ${kind} image`, times.ours, peer, times[peer], { timesFaster: 8 });
+        yield versus(`Warm \`run\`, Docker, ${kind} image`, times.ours, peer, times[peer], { timesFaster: 15 });
       }
     }
   },
@@ -83,6 +84,23 @@ export const gvisorRun: Scenario = {
     await using dockerode = await startContainer(images.busybox, "runsc");
     const rounds = quick ? 3 : 20;
     const { ours, theirs } = await takeTurns({ rounds }, { ours: () => echoIn(box), theirs: dockerode.echo });
-    yield versus("Warm `run`, gVisor", ours, "dockerode", theirs, undefined);
+    yield versus("Warm `run`, gVisor", ours, "dockerode", theirs, { within: 1 });
+  },
+};
+
+export const timeouts: Scenario = {
+  name: "timeouts",
+  table: "speed",
+  async *run({ quick, home }) {
+    await using box = await local({ runtime: "namespaces", home }).create();
+    const timeOut = async (): Promise<void> => {
+      const { status } = await box.run("sleep 600; true", { timeoutMs: 2000 });
+      assert.equal(status, "timed-out");
+    };
+    const { many, few } = await takeTurns(
+      { rounds: quick ? 1 : 3, warmUps: 0 },
+      { many: () => inParallel(70, 70, timeOut), few: () => inParallel(7, 7, timeOut) },
+    );
+    yield versus("70 timeouts of 2 s at once, namespaces", many, "7 of them", few, { within: 1.5 });
   },
 };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
-import { createReadStream, writeFileSync } from "node:fs";
+import { createReadStream, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { local } from "sandport/local";
 import * as tar from "tar";
@@ -38,6 +38,14 @@ export const largeFile: Scenario = {
     assert.ok((await box.run("md5sum /tmp/big")).stdout.startsWith(digest));
     assert.ok((await peer.text(["md5sum", "/tmp/big"])).startsWith(digest));
     yield versus(`${size} file in, Docker`, upload.ours, "dockerode", upload.theirs, WITHIN);
+
+    const archive = readFileSync(join(scratch, "big.tar"));
+    const whole = await takeTurns(rounds, {
+      ours: () => box.files.write("/tmp/whole", data),
+      theirs: () => peer.container.putArchive(archive, { path: "/tmp" }),
+    });
+    assert.ok((await box.run("md5sum /tmp/whole")).stdout.startsWith(digest));
+    yield versus(`${size} buffer in, Docker`, whole.ours, "dockerode", whole.theirs, WITHIN);
 
     /** The bytes are compared off the clock. An archive has a header of 512 before them. */
     const receiving =
@@ -108,5 +116,33 @@ export const smallFiles: Scenario = {
       },
     );
     yield versus(`Upload ${figure(files)} small files, Docker`, ours, "dockerode, one tar", theirs, WITHIN);
+  },
+};
+
+export const existingFiles: Scenario = {
+  name: "existing-files",
+  table: "speed",
+  async *run({ quick, home, scratch }) {
+    await using box = await local({ home }).create();
+    const count = quick ? 100 : 1000;
+    const tree = makeTree(join(scratch, "existing-files"), count);
+    const names = readdirSync(tree, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".txt"));
+    const files = Object.fromEntries(names.map((name) => [`tree/${name}`, readFileSync(join(tree, name))]));
+    /** Each finds the files there but empty, so that it shows whether it wrote them. */
+    const replacing =
+      (write: () => Promise<void>): Contestant =>
+      async () => {
+        await box.run("for file in tree/*/*; do : >$file; done");
+        const timing = await timed(write);
+        assert.equal(await countFiles(box, "tree"), count);
+        return timing;
+      };
+    await box.files.upload(tree, "tree");
+    const { ours, upload } = await takeTurns(
+      { rounds: quick ? 1 : 9 },
+      { ours: replacing(() => box.files.writeMany(files)), upload: replacing(() => box.files.upload(tree, "tree")) },
+    );
+    const work = `\`writeMany\` of ${figure(count)} files that exist, namespaces`;
+    yield versus(work, ours, "`upload`", upload, { within: 1.5 });
   },
 };

@@ -1,0 +1,3 @@
+import { turn } from "./turn.js";
+
+turn(JSON.parse(process.env.TURN)).then((reply) => console.log(JSON.stringify(reply)));
