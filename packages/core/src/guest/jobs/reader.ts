@@ -46,7 +46,17 @@ export class JobReader {
     if (page.pieces.length === 0 && midCharacter && plan.waitMs > 0) {
       page = await this.#poll(jobId, from, page.seen, this.bound(plan), signal);
     }
-    return this.finish(jobId, page);
+    // A paced reader's position lets the guest drop output, so it must not run ahead of what its caller has.
+    return this.finish(jobId, plan.paces ? page : await this.#fill(jobId, page, plan, signal));
+  }
+
+  /** A page stops short when the cleaner moves the output in mid-read. A caller could take that for all there is. */
+  async #fill(jobId: string, page: Page, plan: ReadPlan, signal: AbortSignal | undefined): Promise<Page> {
+    const bytes = page.pieces.reduce((sum, { data }) => sum + data.length, 0);
+    // A page that is full of errors alone is only half the size.
+    if (!page.backlog || bytes >= this.#link.pageBytes / 4) return page;
+    const rest = await this.#poll(jobId, page.next, page.next, { ...plan, waitMs: 0 }, signal);
+    return { ...rest, pieces: [...page.pieces, ...rest.pieces] };
   }
 
   /** A lost job's output is still delivered. The read after it fails. */

@@ -12,16 +12,29 @@ sp_op_poll() {
 
 # sp_send_page PLAN...
 sp_send_page() {
-  local room="$4" expects_more=''
+  local room="$4" expects_more='' err_size='' err_last='' out_size='' out_last=''
   [ "${10}" != 1 ] || [ "$6 $7" = '0 0' ] || sp_note_reader "$6" "$7" "$3"
   if ! sp_read_run; then
     [ "$1" = 0 ] || sp_wait_for_news "$@"
-    sp_read_run || sp_renew_lease "$3"
+    if ! sp_read_run; then
+      sp_renew_lease "$3"
+      [ "$5" = 0 ] || sp_measure_open_streams
+    fi
   fi
   # Errors go first, with up to half of the page, so that a flood of output cannot hold them back.
-  sp_send_stream err "$7" "$5" "$sp_err_size" $((room / 2))
-  sp_send_stream out "$6" "$5" "$sp_out_size" "$room"
+  sp_send_stream err "$7" "$5" "${sp_err_size:-$err_size}" $((room / 2)) "$err_last"
+  sp_send_stream out "$6" "$5" "${sp_out_size:-$out_size}" "$room" "$out_last"
   [ -z "$sp_complete" ] || sp_send_ending
+}
+
+# Sets the caller's `err_size` and `out_size`, and `err_last` and `out_last`, the segments that end there.
+sp_measure_open_streams() {
+  [ -n "$sp_err_size" ] || { sp_measure err; err_size=$sp_size err_last=$sp_segment; }
+  [ -n "$sp_out_size" ] || { sp_measure out; out_size=$sp_size out_last=$sp_segment; }
+  [ ! -e "$sp_log" ] || return 0
+  # The run has been archived meanwhile, and a stream that had moved would pass for empty.
+  err_last='' out_last=''
+  sp_read_run
 }
 
 # sp_note_reader OUT_OFFSET ERR_OFFSET LEASE: sets the caller's `expects_more`.
@@ -61,15 +74,10 @@ sp_has_grown() {
     [ "$sp_size" -gt "$2" ]
 }
 
-# sp_send_stream STREAM OFFSET NEWEST FINAL_SIZE LIMIT: sends what is left from the offset on, up to any gap, and takes
-# that from the caller's `room`.
+# sp_send_stream STREAM OFFSET NEWEST SIZE LIMIT MEASURED_SEGMENT: sends what is left from the offset on, up to any gap,
+# and takes that from the caller's `room`.
 sp_send_stream() {
-  local stream="$1" from="$2" size="$4" limit="$5" measured='' begun=''
-  if [ -z "$size" ] && [ "$3" != 0 ]; then
-    sp_measure "$stream"
-    size=$sp_size measured=$sp_segment
-  fi
-  size=${size:-$from}
+  local stream="$1" from="$2" size="${4:-$2}" limit="$5" measured="$6" begun=''
   [ $((size - $3)) -le "$from" ] || from=$((size - $3))
   if [ -z "$sp_released" ] && [ "$from" -lt "$size" ]; then
     if [ "$sp_pack" != - ]; then sp_send_packed; else sp_send_short || sp_send_segments; fi
