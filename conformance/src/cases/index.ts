@@ -1,4 +1,5 @@
 import type { Case } from "../suite/case.ts";
+import { abandonmentCases } from "./abandonment.ts";
 import { cellCases } from "./cells.ts";
 import { changingFileCases } from "./changing-files.ts";
 import { commandCases } from "./commands.ts";
@@ -36,6 +37,7 @@ export const cases: readonly Case[] = [
   ...lifetimeCases,
   ...lastingCases,
   ...containmentCases,
+  ...abandonmentCases,
   ...outputCases,
   ...commandCases,
   ...environmentCases,
