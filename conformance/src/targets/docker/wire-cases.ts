@@ -1,7 +1,6 @@
 // Faults on the socket between the driver and a real engine.
 import { randomUUID } from "node:crypto";
 import type { ProviderOptions } from "@sandport/core";
-import type { Fault } from "@sandport/emulators";
 import { controlsOf, FAULTS } from "@sandport/emulators/internal";
 import { expect } from "vitest";
 import type { AnyProvider } from "../../suite/backend.ts";
@@ -9,6 +8,7 @@ import { pin } from "../../suite/case.ts";
 import { failure, sh, until } from "../../suite/checks.ts";
 import type { Trial } from "../../suite/trial.ts";
 import { gate, tally } from "../../suite/witnesses.ts";
+import { expectUnheardCreatesSentOnce, unheard } from "../unheard-creates.ts";
 import { type DockerBackend, scopedProvider } from "./backend.ts";
 import { type EngineRelay, startEngineRelay } from "./engine-relay.ts";
 
@@ -24,9 +24,6 @@ async function relayed(
     sent: (operation) => relay.requests.filter((request) => request.operation === operation).length,
   };
 }
-
-/** After these the engine has made nothing, and the caller cannot know that. */
-const unheard: readonly Fault[] = ["drop-request", "hang", 500, 503];
 
 /** The engine is asked for less than the driver wrote, as if it had dropped that part without a word. */
 function droppedCase(what: string, change: object, options: object, complaint: string) {
@@ -80,16 +77,9 @@ export const wireCases = [
     ),
   ),
 
-  pin<DockerBackend>("L3", "a create that the engine may have heard is never sent again", async (t) => {
-    const tryWith = async (fault: Fault): Promise<void> => {
-      const { relay, provider, sent } = await relayed(t, { budgets: { readyMs: 3000 } });
-      relay.inject(fault, { operation: "create" });
-      await failure(provider.create(), "OUTCOME_UNKNOWN");
-      await until("the relay has the request", () => sent("create"));
-      expect(sent("create")).toBe(1);
-    };
-    await Promise.all(unheard.map(tryWith));
-  }),
+  pin<DockerBackend>("L3", "a create that the engine may have heard is never sent again", (t) =>
+    expectUnheardCreatesSentOnce((options) => relayed(t, options)),
+  ),
 
   pin<DockerBackend>("D1", "a read or a delete that hangs is sent again", async (t) => {
     const { relay, provider } = await relayed(t);

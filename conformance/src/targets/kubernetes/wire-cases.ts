@@ -9,8 +9,9 @@ import { expect } from "vitest";
 import { ROOT } from "../../runner/bundle.ts";
 import type { AnyProvider } from "../../suite/backend.ts";
 import { pin } from "../../suite/case.ts";
-import { failure, sh, until } from "../../suite/checks.ts";
+import { sh, until } from "../../suite/checks.ts";
 import { gate, tally } from "../../suite/witnesses.ts";
+import { expectUnheardCreatesSentOnce, unheard } from "../unheard-creates.ts";
 import { type KubernetesBackend, type KubernetesTrial, ownProvider } from "./backend.ts";
 import { CLUSTER_FOLDER } from "./cluster.ts";
 import { type Fate, type Relay, startRelay } from "./relay.ts";
@@ -30,8 +31,6 @@ export async function relayed(
   };
 }
 
-/** After these the cluster has made nothing, and the caller cannot know that. */
-const unheard: readonly Fault[] = ["drop-request", "hang", 500, 503];
 const BREAKS: readonly Fate[] = ["drop", "half", "last"];
 
 const wholeLife = (fault: Fault) =>
@@ -61,16 +60,9 @@ const wholeLife = (fault: Fault) =>
 export const wireCases = [
   ...FAULTS.filter((fault) => fault !== "hang").map(wholeLife),
 
-  pin<KubernetesBackend>("L3", "a create that the API server may have heard is never sent again", async (t) => {
-    const tryWith = async (fault: Fault): Promise<void> => {
-      const { relay, provider, sent } = await relayed(t, { budgets: { readyMs: 3000 } });
-      relay.inject(fault, { operation: "create" });
-      await failure(provider.create(), "OUTCOME_UNKNOWN");
-      await until("the relay has the request", () => sent("create"));
-      expect(sent("create")).toBe(1);
-    };
-    await Promise.all(unheard.map(tryWith));
-  }),
+  pin<KubernetesBackend>("L3", "a create that the API server may have heard is never sent again", (t) =>
+    expectUnheardCreatesSentOnce((options) => relayed(t, options)),
+  ),
 
   pin<KubernetesBackend>("D1", "a read or a delete that hangs is sent again", async (t) => {
     const { relay, provider, sent } = await relayed(t, { budgets: { requestMs: 2000 } });
