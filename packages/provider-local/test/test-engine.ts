@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { Engine, type EngineReply, type EngineRequest } from "../src/docker/engine/engine.ts";
 import { findEngine } from "../src/docker/engine/find-engine.ts";
+import { insist } from "../src/docker/engine/insist.ts";
 import { inspectImage } from "../src/docker/images/inspect.ts";
 
 export const BUSYBOX = "sandport-test/busybox";
@@ -15,8 +16,12 @@ export class TestEngine extends Engine {
     this.host = host;
   }
 
+  /** A read is repeated, since Podman fails one when another test's container or image goes meanwhile. */
   ask(method: EngineRequest["method"], path: string, rest: Partial<EngineRequest> = {}): Promise<EngineReply> {
-    return this.call({ operation: `${method} ${path}`, method, path, ...rest }, AbortSignal.timeout(120_000));
+    const signal = AbortSignal.timeout(120_000);
+    const send = (): Promise<EngineReply> =>
+      this.call({ operation: `${method} ${path}`, method, path, ...rest }, signal);
+    return method === "GET" ? insist(send, signal) : send();
   }
 
   /** The short ids of the containers, in any state, that have `text` in a label. */
@@ -28,6 +33,14 @@ export class TestEngine extends Engine {
 
   async has(id: string): Promise<boolean> {
     return (await this.ask("GET", `/containers/${id}/json`, { accept: [404] })).status === 200;
+  }
+
+  async imageOf(containerId: string): Promise<string> {
+    return (await this.ask("GET", `/containers/${containerId}/json`)).json(z.object({ Image: z.string() })).Image;
+  }
+
+  async hasImage(name: string): Promise<boolean> {
+    return (await this.ask("GET", `/images/${name}/json`, { accept: [404] })).status === 200;
   }
 
   /** What this machine lacks, if anything. */

@@ -14,6 +14,8 @@ const operations = [
   ["resume", "post", /\/unpause$/],
   ["snapshot", "post", /\/commit$/],
   ["delete", "delete", /\/containers\/\w+$/],
+  ["image", "get", /\/images\/.+\/json$/],
+  ["deleteImage", "delete", /\/images\//],
   ["other", "all", /./],
 ] as const;
 

@@ -23,16 +23,14 @@ export const imageCases = [
 
     // A deleted snapshot's image goes with the last sandbox on it, and never carried its source's labels.
     const { engine } = t.backend;
-    const { Image } = (await engine.ask("GET", `/containers/${restored.id}/json`)).json(
-      z.object({ Image: z.string() }),
-    );
-    const image = () => engine.ask("GET", `/images/${Image}/json`, { accept: [404] });
+    const image = await engine.imageOf(restored.id);
     await provider.deleteSnapshot(snapshot);
     expect(await sh(restored, "echo alive")).toBe("alive\n");
     await failure(provider.create({ snapshot }), "NOT_FOUND");
-    expect((await image()).json(z.unknown())).toMatchObject({ Config: { Labels: { "sandport.v1.label": "" } } });
+    const stored = await engine.ask("GET", `/images/${image}/json`);
+    expect(stored.json(z.unknown())).toMatchObject({ Config: { Labels: { "sandport.v1.label": "" } } });
     await restored.terminate();
-    expect((await image()).status).toBe(404);
+    expect(await engine.hasImage(image)).toBe(false);
   }),
 
   pin<DockerBackend>("J6", "the redis image's own server answers as soon as create resolves", async (t) => {

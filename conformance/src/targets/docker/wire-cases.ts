@@ -118,4 +118,29 @@ export const wireCases = [
     expect(await restored.files.readText("note")).toBe("kept");
     expect(sent("snapshot")).toBe(1);
   }),
+
+  ...([500, "drop-reply"] as const).map((fault) =>
+    pin<DockerBackend>("P3", `a snapshot is taken once, with ${fault} on each of the reads before it`, async (t) => {
+      const { relay, provider, sent } = await relayed(t);
+      const box = await provider.create();
+      for (const operation of ["get", "image"]) relay.inject(fault, { operation });
+      const snapshot = await box.snapshot();
+      t.defer(() => provider.deleteSnapshot(snapshot));
+      expect(await provider.listSnapshots()).toMatchObject([{ snapshot }]);
+      expect(sent("snapshot")).toBe(1);
+    }),
+  ),
+
+  pin<DockerBackend>("P4", "a deleted snapshot's image goes, though the first tries to remove it fail", async (t) => {
+    const { relay, provider } = await relayed(t);
+    const { engine } = t.backend;
+    const snapshot = await (await provider.create()).snapshot();
+    const restored = await provider.create({ snapshot });
+    const image = await engine.imageOf(restored.id);
+    await provider.deleteSnapshot(snapshot);
+    expect(await engine.hasImage(image)).toBe(true);
+    for (const operation of ["image", "deleteImage"]) relay.inject(500, { operation });
+    await restored.terminate();
+    expect(await engine.hasImage(image)).toBe(false);
+  }),
 ];

@@ -5,7 +5,6 @@ import * as z from "zod/mini";
 import { DEFAULT_IMAGE, inImageWorkdir, parseReference } from "../images/image.ts";
 import { ceilingOf, type Labels, labelledRecord, labelsFor } from "../images/labels.ts";
 import { onLoopback } from "../loopback.ts";
-import { newSnapshotId } from "../snapshot-ids.ts";
 import { bootContainer } from "./boot.ts";
 import { containerConfig } from "./container-config.ts";
 import { Containers, type DockerRuntime, shortId } from "./containers.ts";
@@ -197,15 +196,7 @@ export function dockerDriver(settings: DockerSettings, context: DriverContext): 
     extend: (id, request, signal) => extendSandbox(containers, id, request, signal),
 
     async snapshot(id, signal) {
-      const container = await containers.require(id, signal);
-      const take = (): Promise<string> =>
-        takeSnapshot(
-          engine,
-          container,
-          newSnapshotId(context.scope),
-          (message) => warn("snapshot", id, message),
-          signal,
-        );
+      const take = (): Promise<string> => takeSnapshot(containers, id, context, signal);
       const snapshotId = await commits.track(id, Promise.all([startingTimers.of(id), commits.of(id)]).then(take));
       // The commit's pause has ended, and another process may have extended it meanwhile.
       await tellFirstProcess(containers, id, signal).catch((error: unknown) => warn("snapshot", id, messageOf(error)));

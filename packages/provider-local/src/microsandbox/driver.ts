@@ -133,10 +133,10 @@ export function microsandboxDriver(settings: MicrosandboxSettings, context: Driv
       return port ? onLoopback(port) : undefined;
     },
 
-    snapshot: (id) =>
+    snapshot: (id, signal) =>
       machines.use(async () => {
         const snapshotId = newSnapshotId(context.scope);
-        const machine = await machines.require(id);
+        const machine = await context.read("get", () => machines.require(id), signal);
         const { handle } = machine;
         await noteActivity(machine);
         await keepPrivate(store, "snapshots");

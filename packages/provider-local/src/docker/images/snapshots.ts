@@ -5,7 +5,8 @@ import { labels } from "../../images/labels.ts";
 import { snapshotIdIn } from "../../snapshot-ids.ts";
 import type { Container } from "../containers.ts";
 import type { Engine } from "../engine/engine.ts";
-import { ENTRYPOINT_LABEL, imageCommand, inspectImage } from "./inspect.ts";
+import { insist } from "../engine/insist.ts";
+import { ENTRYPOINT_LABEL, inspectImage } from "./inspect.ts";
 
 const REPOSITORY = "sandport-snapshot";
 const SNAPSHOT_ID = /^[0-9a-f]{32}$/;
@@ -27,17 +28,18 @@ export async function storedSnapshotImage(engine: Engine, snapshotId: string, si
   return (await engine.kind(signal)).podman ? `localhost/${image}` : image;
 }
 
+/** `command` is what the container's own image would start. */
 export async function commitSnapshot(
   engine: Engine,
   container: Container,
-  { tag, pause }: { tag: string; pause: boolean },
+  { tag, command, pause }: { tag: string; command: readonly string[]; pause: boolean },
   signal: AbortSignal,
 ): Promise<string> {
   const image = await storedSnapshotImage(engine, tag, signal);
   // A commit copies every label that it is not given, and `docker run` of the image would then pass for this sandbox.
   const Labels = {
     ...Object.fromEntries(Object.values(labels).map((key) => [key, ""])),
-    [ENTRYPOINT_LABEL]: JSON.stringify(await imageCommand(engine, container.Image, signal)),
+    [ENTRYPOINT_LABEL]: JSON.stringify(command),
   };
   const query = {
     container: container.Id,
@@ -51,7 +53,7 @@ export async function commitSnapshot(
     await engine.call({ operation: "snapshot", method: "POST", path: "/commit", query, body: { Labels } }, signal);
   } catch (error) {
     // Only the reply may have been lost.
-    if (!(await inspectImage(engine, image, signal).catch(() => undefined))) throw error;
+    if (!(await insist(() => inspectImage(engine, image, signal), signal).catch(() => undefined))) throw error;
   }
   return tag;
 }
@@ -91,10 +93,12 @@ export async function releaseSnapshot(engine: Engine, removed: Container, signal
   await removeIfUnused(engine, removed.Image, signal);
 }
 
-/** Leaves an image that has a name or a container. */
-async function removeIfUnused(engine: Engine, imageId: string, signal: AbortSignal): Promise<void> {
-  const image = await inspectImage(engine, imageId, signal);
-  if (!image || image.RepoTags?.length) return;
-  const path = `/images/${imageId}`;
-  await engine.call({ operation: "deleteSnapshot", method: "DELETE", path, accept: [404, 409] }, signal);
+/** Leaves an image that has a name or a container. What led here is gone by now, so this is the only chance. */
+function removeIfUnused(engine: Engine, imageId: string, signal: AbortSignal): Promise<void> {
+  return insist(async () => {
+    const image = await inspectImage(engine, imageId, signal);
+    if (!image || image.RepoTags?.length) return;
+    const path = `/images/${imageId}`;
+    await engine.call({ operation: "deleteSnapshot", method: "DELETE", path, accept: [404, 409] }, signal);
+  }, signal);
 }
