@@ -26,9 +26,11 @@ export async function visitorIn(t: Trial, box: AnySandbox): Promise<Visitor> {
   async function tunnel(path: string): Promise<Socket> {
     const asking = request({ ...toProxy, method: "CONNECT", path }).end();
     const [{ statusCode, statusMessage }, socket] = (await once(asking, "connect")) as [IncomingMessage, Socket];
+    // A refused one stays open too, and is reset when its sandbox ends.
+    socket.on("error", () => {});
     t.defer(() => socket.destroy());
     if (statusCode !== 200) throw new Error(`${statusCode} ${statusMessage}`);
-    return socket.on("error", () => {});
+    return socket;
   }
   return {
     tunnel,

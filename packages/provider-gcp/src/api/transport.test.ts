@@ -107,7 +107,7 @@ test.each([
     const seen = { tunnels: [], direct: 0 };
     proxy.on("connect", (request, socket) => {
       seen.tunnels.push(request.url);
-      socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+      socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
     });
     service.on("connection", () => seen.direct++);
     for (const name of ["https_proxy", "no_proxy"]) vi.stubEnv(name, undefined);
