@@ -9,9 +9,11 @@ import { runStorm } from "./storm.ts";
 
 describe.runIf(process.platform === "linux").concurrent("a short round", { timeout: 900_000 }, () => {
   test.each(runtimes)("on %s", async (runtime) => {
-    const budgets = { requestMs: 8000, readyMs: 20_000 };
+    // On a loaded machine every request can be late for a minute or more. That must only delay the round.
+    const budgets = { requestMs: 15_000, retryMs: 400_000, readyMs: 20_000 };
     const report = await runStorm({ runtime, seed: 1, commands: 80, creates: 4, upsetEvery: 80, lingerMs: 0, budgets });
     expect(report.violations).toEqual({ ranTwice: [], wrongResult: [], falseNone: [], leftUntold: [], wrongBytes: [] });
+    expect({ ...report.echoes.keystrokes.errors, ...report.echoes.tunnel.errors }).toEqual({});
     expect(report.echoes).toMatchObject({ keystrokes: { succeeded: 1 }, tunnel: { succeeded: 3 } });
     expect(report.commands.faults.unknown).toBe(0);
     expect(report.commands.faults.calls + report.commands.upset.calls).toBe(80);
