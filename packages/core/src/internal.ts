@@ -7,6 +7,7 @@ export { goneError, pausedError } from "./api/state-errors.ts";
 export { pause, withDeadline } from "./delivery/deadline.ts";
 export { poll } from "./delivery/poll.ts";
 export { parseRetryAfter } from "./delivery/retry-after.ts";
+export { retryQuietly } from "./delivery/retry-quietly.ts";
 export { definitionOf, type ProviderDefinition } from "./driver/definition.ts";
 export type * from "./driver/guest.ts";
 export { type ArchiveEntry, archiveOf } from "./formats/archive.ts";
